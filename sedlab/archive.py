@@ -1,0 +1,65 @@
+"""Typed values as bytes: JSON and plain arrays in one zip file. Reading executes nothing.
+
+A value is any nesting of dataclasses, containers, numbers, text and NumPy arrays. Alternatives
+(`A | B`) must be tagged `msgspec.Struct`s. The reader names the type that it expects.
+"""
+
+import io
+import os
+import uuid
+import zipfile
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from sedlab.errors import SedlabError
+
+T = TypeVar("T")
+
+_DAMAGE = (zipfile.BadZipFile, msgspec.MsgspecError, KeyError, ValueError, EOFError, RuntimeError, OSError)
+
+
+def dumps(value: Any) -> bytes:
+    """Equal values give equal bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as members:
+
+        def store(array: Any) -> Any:
+            if isinstance(array, np.generic):
+                return array.item()
+            name = f"{len(members.filelist)}.npy"
+            with members.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+            return name
+
+        members.writestr(zipfile.ZipInfo("value.json"), msgspec.json.encode(value, enc_hook=store))
+    return buffer.getvalue()
+
+
+def loads(data: bytes, kind: type[T], *, source: object = "stored data") -> T:
+    """The value in `data`, checked against `kind`. `source` names it in an error."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as members:
+
+            def fetch(_: type, name: str) -> np.ndarray:
+                with members.open(name) as member:
+                    return np.lib.format.read_array(member, allow_pickle=False)
+
+            return msgspec.json.decode(members.read("value.json"), type=kind, dec_hook=fetch)
+    except _DAMAGE as error:
+        raise SedlabError(f"{source}: damaged, or not written by sedlab ({error})") from error
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Afterwards `path` holds all of `data` or what it held before, whatever interrupts the write."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with scratch.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,84 @@
+"""From one class's frame scores to its events."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from sedlab.settings import Settings, setting
+
+DIGITS = 5  # of a second: event times survive a trip through a text file
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decoding(Settings):
+    """Smooth, threshold, close the gaps, then drop what is too short or never strong enough."""
+
+    threshold: float = setting(0.5, "Frames that score above this are active.", low=0, high=1)
+    peak: float = setting(0.0, "An event must score above this somewhere.", low=0, high=1)
+    smoothing: float = setting(0.0, "Length of the moving average, in seconds.", low=0, high=60)
+    median: float = setting(0.0, "Length of the median filter, in seconds.", low=0, high=60)
+    gap: float = setting(0.0, "Events closer than this many seconds are joined.", low=0, high=60)
+    min_length: float = setting(0.0, "Events shorter than this many seconds are dropped.", low=0, high=60)
+
+    def in_frames(self, hop: float) -> tuple[float, float, int, int, int, int]:
+        """The arguments of `find_spans`."""
+        radii = (int(length / hop / 2 + 1e-6) for length in (self.smoothing, self.median))
+        gap, shortest = (int(np.ceil(length / hop - 1e-6)) for length in (self.gap, self.min_length))
+        return self.threshold, self.peak, next(radii), next(radii), gap, shortest
+
+    def spans(self, scores: np.ndarray, *, hop: float, duration: float) -> np.ndarray:
+        """Onset, offset and confidence of each event: (events, 3)."""
+        spans = find_spans(np.ascontiguousarray(scores, np.float32), *self.in_frames(hop))
+        return in_seconds(spans, hop, duration)
+
+
+def in_seconds(spans: np.ndarray, hop: float, duration: float | np.ndarray) -> np.ndarray:
+    """Spans of frames as spans of time, none of which outlasts its recording."""
+    times = np.minimum(spans[:, :2].T * hop, duration).T
+    return np.column_stack([times, spans[:, 2]]).round(DIGITS)
+
+
+@numba.njit(cache=True, nogil=True)
+def moving_average(values: np.ndarray, radius: int) -> np.ndarray:
+    """The mean within `radius` frames of each frame, over the frames that exist."""
+    means = np.empty(len(values), np.float32)
+    total, first, end = 0.0, 0, 0
+    for frame in range(len(values)):
+        while end < min(frame + radius + 1, len(values)):
+            total += values[end]
+            end += 1
+        if first < frame - radius:
+            total -= values[first]
+            first += 1
+        means[frame] = total / (end - first)
+    return means
+
+
+@numba.njit(cache=True, nogil=True)
+def find_spans(
+    scores: np.ndarray, threshold: float, peak: float, smoothing: int, median: int, gap: int, shortest: int
+) -> np.ndarray:
+    """First frame, end frame and highest smoothed score of each event: (events, 3)."""
+    if smoothing:
+        scores = moving_average(scores, smoothing)
+    active = np.empty(len(scores), np.float32)
+    for frame in range(len(scores)):
+        active[frame] = scores[frame] > threshold
+    if median:
+        active = moving_average(active, median)
+    spans = np.empty((len(scores) // 2 + 1, 3))
+    count, first, end, highest = 0, -1, -1, 0.0
+    for frame in range(len(scores) + 1):
+        if frame < len(scores) and active[frame] <= 0.5:
+            continue
+        if first >= 0 and (frame == len(scores) or frame - end >= max(gap, 1)):
+            if end - first >= shortest and highest > peak:
+                spans[count, 0], spans[count, 1], spans[count, 2] = first, end, highest
+                count += 1
+            first = -1
+        if frame < len(scores):
+            if first < 0:
+                first, highest = frame, 0.0
+            end, highest = frame + 1, max(highest, scores[frame])
+    return spans[:count]

@@ -1,0 +1,68 @@
+"""The one interface of every trained system: audio to frame scores to events."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sedlab import audio, events, streams
+from sedlab.decoding import Decoding
+
+
+@dataclass(frozen=True)
+class Size:
+    parameters: int  # every learned number, the front end's included
+    synapses: int | None = None  # of the largest class's networks, where each class has its own
+
+    def __str__(self) -> str:
+        per_class = "" if self.synapses is None else f"at most {self.synapses} synapses per class, "
+        return f"{per_class}{self.parameters:,} parameters in all"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Detector(ABC):
+    """A front end, a model and a decoder. Its fields are all that is saved, as an `archive`."""
+
+    system: str
+    classes: tuple[str, ...]
+    hop: float  # seconds between frame scores
+    decodings: tuple[Decoding, ...]  # one for each class
+
+    @abstractmethod
+    def stage(self, rate: int, channels: int) -> streams.Stage:
+        """From samples to frame scores: a column in [0, 1] for each class, then any that `spans` needs."""
+
+    @property
+    @abstractmethod
+    def size(self) -> Size: ...
+
+    def frame_scores(self, path: str | Path) -> np.ndarray:
+        """The frame scores of an audio file: (frames, columns)."""
+        info = audio.info(Path(path))
+        return streams.drain(self.stage(info.rate, info.channels), audio.blocks(Path(path)))
+
+    def spans(self, scores: np.ndarray, duration: float) -> list[np.ndarray]:
+        """For each class, the onset, offset and confidence of its events: (events, 3)."""
+        return [
+            decoding.spans(scores[:, column], hop=self.hop, duration=duration)
+            for column, decoding in enumerate(self.decodings)
+        ]
+
+    def decode(self, scores: np.ndarray, *, name: str, duration: float) -> pd.DataFrame:
+        """The events in one recording's frame scores, in order of time."""
+        found = zip(self.classes, self.spans(scores, duration), strict=True)
+        rows = [(name, on, off, label, level) for label, spans in found for on, off, level in spans.tolist()]
+        return events.table(sorted(rows), columns=events.ESTIMATE)
+
+    def detect(self, path: str | Path) -> pd.DataFrame:
+        """The events in an audio file, which is named as it was given."""
+        return self.decode(self.frame_scores(path), name=str(path), duration=audio.info(Path(path)).duration)
+
+    def tuned(self, decodings: Mapping[str, Decoding]) -> Self:
+        """A copy that decodes some classes differently."""
+        current = zip(self.classes, self.decodings, strict=True)
+        return replace(self, decodings=tuple(decodings.get(label, decoding) for label, decoding in current))

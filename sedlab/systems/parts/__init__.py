@@ -1,0 +1,1 @@
+"""What several systems share. A system itself is one file in the folder above."""
