@@ -3,3 +3,12 @@
 
 class SedlabError(ValueError):
     """Bad input. The message is one line that names the file or setting, and the cause."""
+
+
+def one_line(error: BaseException) -> str:
+    """What to tell a user about any error. Only a bug is named by its type."""
+    if isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    else:
+        text = str(error) if isinstance(error, SedlabError) else f"{type(error).__name__}: {error}"
+    return " ".join(text.splitlines())
