@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy.fft
 
+from sedlab.errors import SedlabError
 from sedlab.features.channels import mixed
 from sedlab.features.spectrum import hann, magnitudes, windowed
 from sedlab.streams import Apply, Chain, Resample, Stage
@@ -40,8 +41,13 @@ class LogMel:
     floor: float = 1e-10
 
     def __post_init__(self) -> None:
+        top = self.high or self.rate / 2
+        if not (0 < self.rate <= 10**6 and 0 < self.hop <= 10 and 0 < self.window <= 10 and self.floor > 0):
+            raise SedlabError(f"{self} has an impossible rate, window, hop or floor")
+        if not (0 < self.bands <= 512 and 0 <= self.low <= top - self.bands and self.power in (1, 2)):
+            raise SedlabError(f"{self} has impossible bands")
         object.__setattr__(self, "hop", max(round(self.hop * self.rate), 1) / self.rate)
-        object.__setattr__(self, "window", max(self.window, self.hop))
+        object.__setattr__(self, "window", max(self.window, self.hop, 2 / self.rate))
 
     @property
     def frequencies(self) -> np.ndarray:

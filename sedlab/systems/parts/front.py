@@ -1,13 +1,16 @@
 """What a model needs of its front end, and how any transform meets an audio file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from sedlab import audio, cache, streams
-from sedlab.datasets.dataset import Part
+from sedlab.datasets.dataset import Part, Recording
+from sedlab.systems.system import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,26 @@ def transformed(transform: Transform, path: Path) -> np.ndarray:
     return cache.cached(
         path, transform, lambda: streams.drain(transform.stage(info.rate, info.channels), audio.blocks(path))
     )
+
+
+def prepare(task: Task, transform: Transform, recordings: Sequence[Recording]) -> None:
+    """Have the run's workers put the frames of `recordings` into the cache."""
+    task.map(partial(_cache_frames, transform), [recording.path for recording in recordings], "Features")
+
+
+def _cache_frames(transform: Transform, path: Path) -> None:
+    transformed(transform, path)
+
+
+def short_event(part: Part) -> float:
+    """The length in seconds that three quarters of the events exceed; 1 if none has a length."""
+    lengths = (part.events["offset"] - part.events["onset"]).to_numpy()
+    return float(np.quantile(lengths[lengths > 0], 0.25)) if (lengths > 0).any() else 1.0
+
+
+def round_hop(longest: float) -> float:
+    """The longest of a few round hops, from 5 ms to 1 s, that is within `longest` seconds; else 5 ms."""
+    return max((hop for hop in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if hop <= longest), default=0.005)
 
 
 def usual_rate(part: Part) -> int:

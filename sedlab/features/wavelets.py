@@ -1,0 +1,78 @@
+"""Morlet wavelets, applied only within their own bands. Frequencies are in cycles per sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+REACH = 4.5  # a wavelet is cut off this many sigmas from its centre, at 4e-5 of its peak
+
+
+@dataclass(frozen=True)
+class Morlet:
+    """A Gaussian of width `sigma` around `xi`, less one around zero that cancels its mean."""
+
+    xi: float
+    sigma: float
+    octave: int  # its band lies below 2 ** -(octave + 1)
+
+    def __post_init__(self) -> None:
+        if not (0 < self.xi < 0.5 and 0 < self.sigma < 0.15 and -0.25 <= self.band[0] < self.band[1] <= 0.75):
+            raise ValueError(f"no wavelet has its centre at {self.xi} and a width of {self.sigma}")
+
+    @property
+    def _kappa(self) -> float:
+        return np.exp(-0.5 * (self.xi / self.sigma) ** 2)
+
+    @property
+    def band(self) -> tuple[float, float]:
+        """The lowest and the highest frequency that it passes."""
+        reach = REACH * self.sigma
+        low = self.xi - reach if self.xi > reach else -np.sqrt(reach**2 - self.xi**2)
+        return low, self.xi + reach
+
+    def response(self, frequencies: np.ndarray) -> np.ndarray:
+        """Its real Fourier transform, scaled so that its modulus in time sums to one."""
+        times = np.linspace(-5, 5, 501)
+        carrier = np.abs(np.exp(1j * times * self.xi / self.sigma) - self._kappa)
+        norm = np.average(carrier, weights=gaussian(times))
+        gabor, mean = gaussian((frequencies - self.xi) / self.sigma), gaussian(frequencies / self.sigma)
+        return ((gabor - self._kappa * mean) / norm).astype(np.float32)
+
+
+def gaussian(sigmas: np.ndarray) -> np.ndarray:
+    return np.exp(-0.5 * sigmas**2)
+
+
+def filter_bank(octaves: int, per_octave: int, *, top: int = 0) -> tuple[Morlet, ...]:
+    """kymatio's wavelets for J = `octaves` and Q = `per_octave`, from octave `top` downwards."""
+    from kymatio.scattering1d.filter_bank import compute_params_filterbank
+
+    bank = zip(*compute_params_filterbank(0.1 / 2**octaves, per_octave, alpha=5.0), strict=True)
+    return tuple(Morlet(xi, sigma, octave) for xi, sigma, octave in bank if octave >= top)
+
+
+class Bands:
+    """Wavelets laid on the bins of a `length`-point spectrum, with `size` points of output each."""
+
+    def __init__(self, wavelets: Sequence[Morlet], *, length: int, size: int) -> None:
+        bands = np.array([wavelet.band for wavelet in wavelets]) * length
+        self.starts = np.floor(bands[:, 0]).astype(int)
+        self.width = int(np.ceil(bands[:, 1] - self.starts).max())
+        bins = self.starts[:, None] + np.arange(self.width)
+        self.responses = np.stack(list(map(Morlet.response, wavelets, bins / length)))
+        self.size = size
+
+    def moduli(self, bands: np.ndarray) -> np.ndarray:
+        """From each row's `width` bins to the modulus of its filtered signal: (rows, size).
+
+        A modulus does not depend on where its band lies, so the band is moved to zero and inverted at
+        its own small size. Bins beyond `size` are folded back, which samples the signal exactly.
+        """
+        folded = np.zeros((len(bands), self.size), np.complex64)
+        np.multiply(bands[:, : self.size], self.responses[:, : self.size], out=folded[:, : self.width])
+        for start in range(self.size, self.width, self.size):
+            part = slice(start, start + self.size)
+            folded[:, : self.width - start] += bands[:, part] * self.responses[:, part]
+        return np.abs(scipy.fft.ifft(folded, norm="forward", overwrite_x=True))
