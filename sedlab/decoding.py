@@ -82,3 +82,20 @@ def find_spans(
                 first, highest = frame, 0.0
             end, highest = frame + 1, max(highest, scores[frame])
     return spans[:count]
+
+
+@numba.njit(cache=True, nogil=True)
+def find_all_spans(
+    scores: np.ndarray, edges: np.ndarray, options: tuple[float, float, int, int, int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The recording and span of each event, in recordings that lie end to end between `edges`."""
+    recordings, spans = np.empty(len(scores), np.int64), np.empty((len(scores), 3))
+    count = 0
+    for recording in range(len(edges) - 1):
+        found = find_spans(scores[edges[recording] : edges[recording + 1]], *options)
+        for event in range(len(found)):
+            recordings[count] = recording
+            for column in range(3):
+                spans[count, column] = found[event, column]
+            count += 1
+    return recordings[:count], spans[:count]

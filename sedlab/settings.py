@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any, Self, get_args, get_type_hints
@@ -25,7 +26,7 @@ class Settings:
     """
 
     def __post_init__(self) -> None:
-        hints = get_type_hints(type(self))
+        hints = _hints(type(self))
         for field in dataclasses.fields(self):
             value = _converted(field.name, getattr(self, field.name), hints[field.name])
             if isinstance(value, int | float):
@@ -41,6 +42,9 @@ class Settings:
                 hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}"
                 raise SedlabError(f"there is no setting {name!r}: {hint}")
         return dataclasses.replace(self, **changes)
+
+
+_hints = functools.cache(get_type_hints)
 
 
 def _converted(name: str, value: Any, kind: Any) -> Any:

@@ -81,11 +81,15 @@ class Resample:
 
     def __init__(self, source: int, target: int, channels: int) -> None:
         self.resampler = None if source == target else soxr.ResampleStream(source, target, channels)
+        self.given = 0
 
     def push(self, chunk: np.ndarray, *, last: bool = False) -> np.ndarray:
         if self.resampler is None:
             return chunk
-        return self.resampler.resample_chunk(np.ascontiguousarray(chunk), last=last)
+        output = self.resampler.resample_chunk(np.ascontiguousarray(chunk), last=last)
+        self.given += len(output)
+        # Audio shorter than one sample at the new rate still has a first frame.
+        return np.zeros((1, *chunk.shape[1:]), np.float32) if last and not self.given else output
 
 
 class Blocks:
@@ -103,7 +107,7 @@ class Blocks:
         stride: int = 1,
         before: int = 0,
         after: int = 0,
-        pad: Literal["constant", "edge", "reflect"] = "reflect",
+        pad: Literal["constant", "edge", "reflect", "symmetric"] = "reflect",
     ) -> None:
         self.function, self.stride, self.before, self.after, self.pad = function, stride, before, after, pad
         self.advance = frames * stride
@@ -117,14 +121,17 @@ class Blocks:
         span = self.before + self.advance + self.after
         if not self.rows or (self.rows <= span and not last):
             return None
-        rows = np.concatenate(self.waiting)
-        body = len(rows) + self.missing - self.before
-        tail = -body % self.stride + self.after if last else 0
-        if self.missing or tail:
-            rows = np.pad(rows, [(self.missing, tail)] + [(0, 0)] * (rows.ndim - 1), self.pad)
+        rows = self._padded(np.concatenate(self.waiting), self.missing, 0)
         # A block waits for one row beyond its span, so that the last push always has a frame to give.
-        starts = range(0, body if last else len(rows) - span, self.advance)
-        outputs = [self.function(rows[start : start + span]) for start in starts]
-        self.waiting = [rows[len(starts) * self.advance :].copy()]
-        self.rows, self.missing = len(self.waiting[0]), 0
-        return np.concatenate(outputs)
+        starts = range(0, len(rows) - span, self.advance)
+        blocks = [rows[start : start + span] for start in starts]
+        rest = rows[len(starts) * self.advance :].copy()
+        self.waiting, self.rows, self.missing = [rest], len(rest), 0
+        if last:
+            body = len(rest) - self.before
+            rest = self._padded(rest, 0, -body % self.stride + self.after)
+            blocks += [rest[start : start + span] for start in range(0, body, self.advance)]
+        return np.concatenate([self.function(block) for block in blocks])
+
+    def _padded(self, rows: np.ndarray, head: int, tail: int) -> np.ndarray:
+        return np.pad(rows, [(head, tail)] + [(0, 0)] * (rows.ndim - 1), self.pad) if head or tail else rows

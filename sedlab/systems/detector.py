@@ -32,6 +32,13 @@ class Detector(ABC):
     hop: float  # seconds between frame scores
     decodings: tuple[Decoding, ...]  # one for each class
 
+    def __post_init__(self) -> None:
+        if (
+            not 0 < len(set(self.classes)) == len(self.classes) == len(self.decodings)
+            or not 1e-4 <= self.hop <= 3600
+        ):
+            raise ValueError("a detector needs distinct classes, a decoding for each, and a sound hop")
+
     @abstractmethod
     def stage(self, rate: int, channels: int) -> streams.Stage:
         """From samples to frame scores: a column in [0, 1] for each class, then any that `spans` needs."""

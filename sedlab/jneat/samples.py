@@ -1,0 +1,88 @@
+"""Training frames, and the two ways to read them: a generation's sample, and all of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sedlab.jneat.compiled import kernel
+from sedlab.jneat.evaluator import Player
+from sedlab.jneat.program import Program
+
+# The paper's cursors stand N(20, 1.79) apart, 250 of them on about 4,200 frames.
+SPAN, SPREAD = 20 * 250 / 4200, 1.79 / 20
+VECTOR = 16  # lanes come in multiples of this
+
+
+class Batch(NamedTuple):
+    """Frames in lanes. All are float32, (steps, lanes), but for the (steps, features, lanes) inputs."""
+
+    inputs: np.ndarray
+    carry: np.ndarray  # 0 where recurrent state must not pass: at a lane's or a recording's first step
+    targets: np.ndarray
+    weights: np.ndarray  # what a frame's reward counts; 0 in padding
+
+
+class Frames:
+    """The (frames, features) inputs of some recordings, end to end. Every class can share them."""
+
+    def __init__(self, inputs: np.ndarray, lengths: Sequence[int] | np.ndarray) -> None:
+        self.inputs = np.ascontiguousarray(inputs, np.float32)
+        self.edges = np.cumsum([0, *lengths])
+        self.carry = np.ones(len(inputs), np.float32)
+        self.carry[self.edges[self.edges < len(inputs)]] = 0
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def gather(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inputs and carry of (steps, lanes) frame numbers."""
+        inputs = np.empty((len(frames), self.inputs.shape[1], frames.shape[1]), np.float32)
+        _gather(self.inputs, frames, inputs)
+        carry = self.carry[frames]
+        carry[0] = 0
+        return inputs, carry
+
+    def votes(self, program: Program) -> np.ndarray:
+        """One ensemble's vote on every frame."""
+        inputs, carry, places = self._lanes
+        return Player(program, carry.shape[1]).play(inputs, carry).take(places)
+
+    @cached_property
+    def _lanes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Whole recordings laid into lanes of about equal length, and each frame's flat place in them."""
+        lanes = min(len(self) // np.diff(self.edges).max(), 8 * VECTOR)
+        lanes = _padded(lanes) if lanes > 2 else lanes
+        cuts = self.edges[np.searchsorted(self.edges, np.linspace(0, len(self), lanes + 1))]
+        lane = np.repeat(np.arange(lanes), np.diff(cuts))
+        frames = np.minimum(cuts[:-1] + np.arange(np.diff(cuts).max())[:, None], len(self) - 1)
+        return *self.gather(frames), (np.arange(len(self)) - cuts[lane]) * lanes + lane
+
+
+def cursor_frames(length: int, cursors: int, steps: int, rng: np.random.Generator) -> np.ndarray:
+    """The (steps, cursors) frames of one generation: from a random offset, and wrapping around."""
+    spacing = SPAN * length / cursors
+    starts = rng.uniform(0, length) + np.cumsum(rng.normal(spacing, SPREAD * spacing, cursors))
+    return (starts.astype(np.int64) + np.arange(steps)[:, None]) % length
+
+
+def draw(frames: Frames, targets: np.ndarray, cursors: int, steps: int, rng: np.random.Generator) -> Batch:
+    """A generation's sample. Its weights make a faultless ensemble earn 1, on average."""
+    chosen = np.zeros((steps, _padded(cursors)), np.int64)
+    chosen[:, :cursors] = cursor_frames(len(frames), cursors, steps, rng)
+    weights = np.zeros(chosen.shape, np.float32)
+    weights[:, :cursors] = len(frames) / (steps * cursors * max(targets.sum(), 1))
+    return Batch(*frames.gather(chosen), targets[chosen], weights)
+
+
+def _padded(lanes: int) -> int:
+    return -(-lanes // VECTOR) * VECTOR
+
+
+@kernel
+def _gather(source: np.ndarray, frames: np.ndarray, inputs: np.ndarray) -> None:
+    for step in range(frames.shape[0]):
+        for lane in range(frames.shape[1]):
+            for feature in range(source.shape[1]):
+                inputs[step, feature, lane] = source[frames[step, lane], feature]
