@@ -12,6 +12,7 @@ from sedlab.errors import SedlabError
 
 SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff")
 BLOCK = 2**19
+MAX_HOURS = 168  # of one recording
 
 
 @dataclass(frozen=True)

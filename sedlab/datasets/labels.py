@@ -1,0 +1,200 @@
+"""Reading label files: DCASE tables, Audacity label tracks, Raven selection tables and JAMS."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from sedlab import audio, events
+from sedlab.datasets import times
+from sedlab.datasets.sheets import MAX_ROWS, SYNONYMS, Sheet, read_sheet, read_text
+from sedlab.errors import SedlabError
+
+SUFFIXES = (".tsv", ".csv", ".txt", ".ann", ".jams")
+UNNAMED = "event"  # the class of every event in a file that names no class
+
+_GUARD = re.compile(r"^'(?='*[=+\-@])")  # as `writing.spreadsheet_safe` adds it
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+_NOT_CLASSES = {"view", "selection", "channel", "beginfile", "endfile", "beginpath", "endpath", "notes"}
+_NOT_CLASSES |= {"comment", "comments", "fold", "group", "audiopath", *" ".join(SYNONYMS.values()).split()}
+
+
+def read_labels(path: str | Path) -> pd.DataFrame:
+    """The event table in a label file of any format, with `confidence` if the file has it.
+
+    A recording that is listed without events has one row, with NaN for its times. `filename` is empty
+    in formats that name no recording.
+    """
+    rows = read_rows(Path(path))
+    return rows[[name for name in events.ESTIMATE if name in rows]].reset_index(drop=True)
+
+
+def read_rows(path: Path) -> pd.DataFrame:
+    """As `read_labels`, with the file's other columns too, as text, and with line numbers for an index."""
+    if path.suffix.lower() == ".jams":
+        return checked(_read_jams(path), f"{path}, event")
+    sheet = read_sheet(path)
+    if sheet.columns and not ("onset" in sheet.columns and sheet.columns.keys() & {"offset", "duration"}):
+        lacking = "offset" if "onset" in sheet.columns else "onset"
+        raise SedlabError(f"{path}: the table has no {lacking} column")
+    if not sheet.lines:
+        return events.table()
+    onsets, offsets = _spans(sheet)
+    known = {"filename": _names(sheet), "onset": onsets, "offset": offsets, "event_label": _classes(sheet)}
+    if "confidence" in sheet.columns:
+        text = pd.Series(sheet.columns["confidence"], dtype=str).str.replace(",", ".")
+        known["confidence"] = pd.to_numeric(text, errors="coerce").to_numpy(float)
+    others = {name: cells for name, cells in sheet.columns.items() if name != "confidence"}
+    rows = pd.DataFrame(others | known, index=sheet.lines)
+    if "selection" in rows:  # Raven lists a selection once for each view and channel
+        rows = rows.drop_duplicates(["selection", *events.REFERENCE])
+    return checked(rows, f"{path}, line")
+
+
+def read_clips(path: Path, classes: Collection[str] = ()) -> pd.DataFrame:
+    """A table of whole recordings: `filename`, a tuple of `tags`, and its other columns as text.
+
+    Commas part the tags, except inside a name that is one of `classes`.
+    """
+    sheet = read_sheet(path)
+    if sheet.columns and "filename" not in sheet.columns:
+        raise SedlabError(f"{path}: the table has no filename column")
+    tags = [_tags(cell, classes) for cell in _texts(sheet, "event_label")]
+    return pd.DataFrame(sheet.columns | {"filename": _names(sheet), "tags": tags}, index=sheet.lines)
+
+
+def _tags(cell: str, classes: Collection[str]) -> tuple[str, ...]:
+    parts, tags = cell.split(","), []
+    while parts:
+        whole = (
+            size for size in range(min(len(parts), 8), 1, -1) if ",".join(parts[:size]).strip() in classes
+        )
+        size = next(whole, 1)
+        tags.append(",".join(parts[:size]).strip())
+        del parts[:size]
+    return tuple(filter(None, tags))
+
+
+def _texts(sheet: Sheet, column: str) -> list[str]:
+    cells = sheet.columns.get(column, [""] * len(sheet.lines))
+    texts = {}
+    for cell in dict.fromkeys(cells):
+        if _CONTROL.search(cell):
+            raise sheet.error(
+                cells.index(cell), f"{cell[:60]!r} holds a tab or a line break; is a quote left open?"
+            )
+        texts[cell] = _GUARD.sub("", cell)
+    return [texts[cell] for cell in cells]
+
+
+def _names(sheet: Sheet) -> list[str]:
+    names = _texts(sheet, "filename")
+    if "" in names and any(names):
+        raise sheet.error(names.index(""), "the row has no filename")
+    return [name.replace("\\", "/").removeprefix("./") for name in names]
+
+
+def _classes(sheet: Sheet) -> list[str]:
+    """The class column or, where no heading says which that is, the only other column with text in it."""
+    column = "event_label"
+    if column not in sheet.columns:
+        others = [name for name in sheet.columns if name not in _NOT_CLASSES]
+        texts = [
+            name for name in others if any(cell and not times.is_time(cell) for cell in sheet.columns[name])
+        ]
+        if len(texts) > 1:
+            raise SedlabError(f"{sheet.path}: which of {', '.join(texts)} is the class? Call it event_label")
+        column = texts[0] if texts else column
+    return [unicodedata.normalize("NFC", label) for label in _texts(sheet, column)]
+
+
+def _spans(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
+    end = "offset" if "offset" in sheet.columns else "duration"
+    cells = [*sheet.columns["onset"], *sheet.columns[end]]
+    if (mark := times.decimal_mark(cells)) is None:
+        at = next(at for at, cell in enumerate(cells) if "," in cell)
+        cause = f"the comma in {cells[at]} may mark decimals or thousands; write times as in 1234.5"
+        raise sheet.error(at % len(sheet.lines), cause)
+    onsets, offsets = _seconds(sheet, "onset", mark), _seconds(sheet, end, mark)
+    if end == "duration":
+        offsets = (onsets + offsets).round(9)
+    if "fileoffset" in sheet.columns and "filename" in sheet.columns:  # Raven's clock runs on across files
+        starts = _seconds(sheet, "fileoffset", mark)
+        return starts, (starts + offsets - onsets).round(9)
+    return onsets, offsets
+
+
+def _seconds(sheet: Sheet, column: str, mark: str) -> np.ndarray:
+    unit = sheet.units.get(column, "s")
+    if not (scale := times.SECONDS.get(unit) or times.SECONDS.get(unit.removesuffix("s"))):
+        raise SedlabError(f"{sheet.path}: the {column} is in {unit}; give it in seconds")
+    values = np.full(len(sheet.lines), math.nan)
+    for row, cell in enumerate(sheet.columns[column]):
+        if (value := times.parse(cell, mark)) is not None:
+            values[row] = value if scale == 1 else round(value * scale, 9)
+        elif cell.lower() not in _NO_VALUE:
+            raise sheet.error(row, f"the {column} {cell[:40]!r} is not a time in seconds, such as 1{mark}5")
+    return values
+
+
+def checked(rows: pd.DataFrame, place: str) -> pd.DataFrame:
+    """Rows that are events or list a recording without any. `place` and a row's index name it in a message."""
+    rows = rows.astype(events.REFERENCE)
+    onset, offset, label = rows["onset"], rows["offset"], rows["event_label"]
+    bare = onset.isna() & offset.isna() & label.str.lower().isin(_NO_VALUE)
+    named = (label[~bare] != "").any()
+    faults = {
+        "the event has no onset": onset.isna() & ~bare,
+        "the event has no offset": offset.isna() & ~bare,
+        "the time {least} s is negative": (onset < 0) | (offset < 0),
+        "the offset {offset} s is before its onset {onset} s": offset < onset,
+        "the offset {offset} s is past the limit of {hours} hours; are the times in seconds?": (
+            offset > audio.MAX_HOURS * 3600
+        ),
+        "the event has no class": (label == "") & ~bare & named,
+    }
+    for cause, faulty in faults.items():
+        if faulty.any():
+            line = faulty.idxmax()
+            span = {"onset": onset[line], "offset": offset[line], "least": min(onset[line], offset[line])}
+            raise SedlabError(f"{place} {line}: {cause.format(**span, hours=audio.MAX_HOURS)}")
+    rows["event_label"] = (label if named else pd.Series(UNNAMED, label.index, str)).mask(bare, "")
+    return rows
+
+
+class _Observation(msgspec.Struct):
+    time: float
+    duration: float
+    value: Any = None
+
+
+class _Annotation(msgspec.Struct):
+    data: list[_Observation]
+
+
+class _Jams(msgspec.Struct):
+    annotations: list[_Annotation]
+
+
+def _read_jams(path: Path) -> pd.DataFrame:
+    """The observations whose value is a name or, as Scaper writes them, has a label and is no background."""
+    try:
+        jams = msgspec.json.decode(read_text(path), type=_Jams)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise SedlabError(f"{path}: not a JAMS file ({error})") from None
+    rows = []
+    for seen in (seen for annotation in jams.annotations for seen in annotation.data):
+        value = seen.value if isinstance(seen.value, dict) else {"label": seen.value}
+        if isinstance(value.get("label"), str) and value.get("role") != "background":
+            label = unicodedata.normalize("NFC", _CONTROL.sub(" ", value["label"]).strip())
+            rows.append(("", seen.time, seen.time + seen.duration, label))
+    if len(rows) > MAX_ROWS:
+        raise SedlabError(f"{path}: a label file may have at most {MAX_ROWS:,} events")
+    return events.table(rows).set_axis(range(1, len(rows) + 1))
