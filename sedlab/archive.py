@@ -4,6 +4,7 @@ A value is any nesting of dataclasses, containers, numbers, text and NumPy array
 (`A | B`) must be tagged `msgspec.Struct`s. The reader names the type that it expects.
 """
 
+import contextlib
 import io
 import os
 import uuid
@@ -52,6 +53,11 @@ def loads(data: bytes, kind: type[T], *, source: object = "stored data") -> T:
         raise SedlabError(f"{source}: damaged, or not written by sedlab ({error})") from error
 
 
+def write_json(path: Path, value: Any) -> None:
+    """Write a value that has no arrays as indented JSON, atomically."""
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Afterwards `path` holds all of `data` or what it held before, whatever interrupts the write."""
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
@@ -61,5 +67,8 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        raise SedlabError(f"{path}: cannot be written ({error.strerror})") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            scratch.unlink()

@@ -1,0 +1,3 @@
+from sedlab.cli import main
+
+main()

@@ -1,0 +1,153 @@
+"""Commands that use a detector."""
+
+import enum
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from sedlab.cli import options
+from sedlab.errors import SedlabError
+
+if TYPE_CHECKING:
+    from sedlab.runs.detecting import Finder
+    from sedlab.systems.detector import Detector
+
+Format = enum.StrEnum("Format", ["dcase", "audacity", "raven"])
+Target = enum.StrEnum("Target", ["c"])
+
+Out = Annotated[
+    Path, Option(metavar="PATH", help="The table or, for Audacity and Raven, a folder for a file each.")
+]
+LabelFormat = Annotated[Format, Option(help="How the events are written.")]
+Force = Annotated[bool, Option("--force", help="Replace label files that are in the way.")]
+
+
+def detect(
+    run: options.Trained,
+    audio: options.Audio,
+    *,
+    out: Out,
+    format: LabelFormat = Format.dcase,
+    force: Force = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Find the events in recordings."""
+    _search(_detector(run).detect, audio, out, format, force, workers, scheduler)
+
+
+def salience(
+    audio: options.Audio,
+    *,
+    out: Out,
+    format: LabelFormat = Format.dcase,
+    force: Force = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Find events without classes, labels or training."""
+    from sedlab.systems.parts.boundaries import find_events
+
+    _search(find_events, audio, out, format, force, workers, scheduler)
+
+
+def export(
+    run: options.Trained,
+    *,
+    to: Annotated[Target, Option(help="The language.")] = Target.c,
+    out: Annotated[Path, Option(metavar="FOLDER", help="For the source files.")],
+) -> None:
+    """Write an evolved detector as C99."""
+    from sedlab.export import write_c
+
+    print(write_c(_detector(run), out))
+
+
+def _detector(run: Path) -> "Detector":
+    from sedlab.cli.terminal import say
+    from sedlab.runs import detectors, layout
+
+    file = detectors.locate(run)
+    if file not in (run, layout.detector_file(run, layout.WHOLE)):
+        say(f"Using {file}")  # a draft, or one fold's
+    return detectors.load_detector(file)
+
+
+def _search(
+    find: "Finder",
+    audio: list[str],
+    out: Path,
+    format: str,
+    force: bool,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    """Each file that fails is named, and the others' events are kept: after Ctrl-C too."""
+    from sedlab import events
+    from sedlab.cli.terminal import Bar, say
+    from sedlab.datasets import write_labels
+    from sedlab.runs.detecting import names, search
+
+    files = names(audio)
+    targets = dict.fromkeys(files, out) if format == "dcase" else _label_files(files, out, format)
+    for target in dict.fromkeys(targets.values()):
+        _check_replaceable(target, force)
+    tables, failures = [], 0
+    try:
+        with Bar(log=False) as bar:
+            for done, found in enumerate(search(find, files, workers=workers, scheduler=scheduler), start=1):
+                bar.show("Detecting", done, len(files), "file")
+                if found.failure:
+                    say(f"sedlab: {found.failure}")
+                    failures += 1
+                    continue
+                tables.append(found.events)
+                if format != "dcase":
+                    write_labels(found.events, targets[found.name], format)
+    finally:
+        if tables:
+            if format == "dcase":
+                write_labels(events.joined(tables), out)
+            print(f"{sum(map(len, tables)):,} events in {len(tables):,} of {len(files):,} files: {out}")
+    raise Exit(int(failures > 0))
+
+
+def _label_files(files: list[str], out: Path, format: str) -> dict[str, Path]:
+    """Where each recording's labels go: below `out`, in the folders that tell the recordings apart."""
+    from sedlab.datasets import label_file_name
+
+    if len(files) == 1 and out.suffix and not out.is_dir():
+        return {files[0]: out}
+    if out.suffix.lower() in (".txt", ".tsv", ".csv") and not out.is_dir():
+        raise SedlabError(f"{out}: {format.title()} needs a file for each recording, so --out names a folder")
+    folders = {name: Path(name).absolute().parent.resolve() for name in files}
+    root = os.path.commonpath(list(folders.values()))
+    owners: dict[Path, str] = {}
+    for name, folder in folders.items():
+        target = out / folder.relative_to(root) / label_file_name(name, format)
+        if owners.setdefault(target, name) != name:
+            raise SedlabError(f"{owners[target]} and {name} would both be written to {target}")
+    return {name: target for target, name in owners.items()}
+
+
+def _check_replaceable(path: Path, force: bool) -> None:
+    """Checked before the work, not after it. Unasked, only an earlier table of detections is replaced."""
+    from sedlab import audio, events
+    from sedlab.runs import layout
+
+    if path.is_dir() or path.suffix.lower() in audio.SUFFIXES:
+        raise SedlabError(f"{path}: --out must name a label file here")
+    if not (folder := next(filter(Path.exists, path.absolute().parents))).is_dir():
+        raise SedlabError(f"{path}: {folder} is not a folder")
+    if not os.access(folder, os.W_OK):
+        raise SedlabError(f"{path}: {folder} is write-protected")
+    if layout.owns(path):
+        raise SedlabError(f"{path}: is one of a run's own files: choose another name")
+    if path.exists() and not path.is_file():
+        raise SedlabError(f"{path}: is not a plain file")
+    if path.exists() and not force:
+        with path.open("rb") as file:
+            if file.readline(100).decode(errors="replace").split() not in ([], list(events.ESTIMATE)):
+                raise SedlabError(f"{path}: exists, and may hold your own labels: --force replaces it")

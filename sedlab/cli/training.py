@@ -1,0 +1,166 @@
+"""Commands that train."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import sedlab
+from sedlab import systems
+from sedlab.cli import options
+from sedlab.errors import SedlabError
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from sedlab.runs import Run
+
+
+def train(
+    data: options.Data = "demo",
+    *,
+    out: options.NewRun,
+    system: options.System = systems.DEFAULT,
+    preset: options.Preset = None,
+    changes: options.Changes = None,
+    seed: options.Seed = 0,
+    fold: options.Fold = None,
+    group: options.Group = None,
+    segment: options.Segment = 1.0,
+    collar: options.Collar = 0.2,
+    onset_only: options.OnsetOnly = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Train a detector, and score it on the test part."""
+    _show(sedlab.train(**_with_settings(locals()), wait=False))
+
+
+def crossval(
+    data: options.Data = "demo",
+    *,
+    out: options.NewRun,
+    system: options.System = systems.DEFAULT,
+    preset: options.Preset = None,
+    changes: options.Changes = None,
+    seed: options.Seed = 0,
+    group: options.Group = None,
+    segment: options.Segment = 1.0,
+    collar: options.Collar = 0.2,
+    onset_only: options.OnsetOnly = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Train on each fold, and pool the scores."""
+    _show(sedlab.crossval(**_with_settings(locals()), wait=False))
+
+
+def resume(
+    run: options.RunFolder, workers: options.Workers = None, scheduler: options.Scheduler = None
+) -> None:
+    """Go on with a stopped or interrupted run."""
+    _show(sedlab.resume(run, wait=False, workers=workers, scheduler=scheduler))
+
+
+def sweep(
+    data: options.Data = "demo",
+    *,
+    out: Annotated[Path, Option(metavar="FOLDER", help="For the runs. The same command again goes on.")],
+    grid: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B,...", help='The values of a setting, or of "system".')
+    ] = None,
+    seeds: Annotated[str, Option(metavar="N,N,...", help="Each combination is run with each.")] = "0",
+    crossval: Annotated[bool, Option("--crossval", help="Cross-validate each combination.")] = False,
+    system: options.System = systems.DEFAULT,
+    preset: options.Preset = None,
+    changes: options.Changes = None,
+    fold: options.Fold = None,
+    group: options.Group = None,
+    segment: options.Segment = 1.0,
+    collar: options.Collar = 0.2,
+    onset_only: options.OnsetOnly = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Train a grid of settings and seeds."""
+    arguments = dict(locals())
+    from sedlab.cli import terminal
+    from sedlab.scoring import Rule
+
+    axes = {key: _listed(values) for key, values in options.pairs(grid, "--grid").items()}
+    if not all(seed.isdecimal() for seed in _listed(seeds)):
+        raise SedlabError(f"--seeds takes whole numbers with commas between them, not {seeds!r}")
+    arguments = _with_settings(arguments, axes.get("system", [system])[0])
+    with terminal.Bar(log=False) as bar:
+
+        def watch(runs: "Sequence[Run]") -> None:
+            bar.show("Sweeping", sum(run.state in ("finished", "failed") for run in runs), len(runs), "run")
+
+        table = sedlab.sweep(**arguments | {"grid": axes, "seeds": [*map(int, _listed(seeds))]}, watch=watch)
+    shown = table.drop(columns=["run", "state", "error"]).dropna(axis="columns", how="all")
+    print(shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-"))
+    print(Rule(segment=segment, collar=collar, onset_only=onset_only))
+    for run in (unfinished := table[table["state"] != "finished"].fillna("")).itertuples():
+        terminal.say(f"sedlab: {out / run.run}: {run.error or run.state}")
+    raise Exit(int(len(unfinished) > 0))
+
+
+def reproduce(
+    paper: Annotated[str, Argument(metavar="PAPER", help="kroos2017 or kothinti2019.")],
+    data: options.Data = "demo",
+    *,
+    out: Annotated[
+        Path | None, Option(metavar="FOLDER", help="By default runs/PAPER. The same command again goes on.")
+    ] = None,
+    preset: options.Preset = None,
+    changes: options.Changes = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Run every row of a paper's tables."""
+    from sedlab.cli import terminal
+
+    where: dict[str, Any] = {"out": out or Path("runs", paper), "workers": workers, "scheduler": scheduler}
+    print(
+        sedlab.reproduce(
+            paper, data, preset=preset, follow=terminal.follow, **where, **options.pairs(changes)
+        )
+    )
+
+
+def settings(
+    system: Annotated[str, Argument(metavar="SYSTEM")] = systems.DEFAULT, preset: options.Preset = None
+) -> None:
+    """List a system's settings, for --set."""
+    chosen = systems.get(system)
+    values = chosen.settings(preset)
+    print(f"{chosen.name}: {chosen.summary}\nPresets: {', '.join(chosen.presets) or 'none'}\n")
+    for field in dataclasses.fields(values):
+        value = getattr(values, field.name)
+        print(
+            f"{field.name}={'auto' if value is None else str(value).lower()}".ljust(28),
+            field.metadata["help"],
+        )
+
+
+def _with_settings(arguments: dict[str, Any], system: str | None = None) -> dict[str, Any]:
+    """A command's arguments as those of the function that it mirrors: `--set` becomes keywords."""
+    arguments = dict(arguments)
+    changes = options.pairs(arguments.pop("changes"))
+    if clashes := sorted(changes.keys() & arguments.keys()):
+        raise SedlabError(f"{clashes[0]} is not a setting: give it as --{clashes[0].replace('_', '-')}")
+    systems.get(system or arguments["system"]).settings(arguments["preset"], changes)
+    return arguments | changes
+
+
+def _listed(text: str) -> list[str]:
+    return [value.strip() for value in text.split(",")]
+
+
+def _show(run: "Run") -> None:
+    from sedlab.cli import terminal
+
+    terminal.follow(run)
+    print(terminal.summary(run))
+    raise Exit(int(run.state != "finished"))

@@ -1,0 +1,155 @@
+"""Starting and resuming runs."""
+
+import datetime
+import shutil
+import uuid
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sedlab import systems
+from sedlab.datasets import Dataset, load_dataset
+from sedlab.errors import SedlabError
+from sedlab.runs.layout import WHOLE
+from sedlab.runs.records import Order, State
+from sedlab.runs.run import Run
+from sedlab.runs.spec import Spec, fingerprint, with_folds
+from sedlab.runs.store import Store
+from sedlab.runs.workers import Workers
+from sedlab.scoring.rule import Rule
+
+Data = str | Path | Dataset
+
+
+def train(
+    data: Data = "demo",
+    *,
+    out: str | Path,
+    system: str = systems.DEFAULT,
+    preset: str | None = None,
+    seed: int = 0,
+    fold: int | None = None,
+    group: str | None = None,
+    segment: float = Rule.segment,
+    collar: float = Rule.collar,
+    onset_only: bool = Rule.onset_only,
+    wait: bool = True,
+    paused: bool = False,
+    workers: int | Workers | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> Run:
+    """Fit a detector on the training part (with `fold`, on the other folds), and score the test part.
+
+    `out` is the run's new folder. Without `wait`, the live run is returned at once; `paused`, it prepares
+    and then waits for `step` or `resume`. Other keywords are settings of the system.
+    """
+    rule = Rule(segment=segment, collar=collar, onset_only=onset_only)
+    spec, dataset = specify(data, system, preset, settings, seed=seed, rule=rule, group=group, fold=fold)
+    return _start(create(Path(out), spec, dataset), wait, paused, workers, scheduler)
+
+
+def crossval(
+    data: Data = "demo",
+    *,
+    out: str | Path,
+    system: str = systems.DEFAULT,
+    preset: str | None = None,
+    seed: int = 0,
+    group: str | None = None,
+    segment: float = Rule.segment,
+    collar: float = Rule.collar,
+    onset_only: bool = Rule.onset_only,
+    wait: bool = True,
+    paused: bool = False,
+    workers: int | Workers | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> Run:
+    """`train` once for each fold, and pool the counts. Data without folds gets four, of its training part."""
+    rule = Rule(segment=segment, collar=collar, onset_only=onset_only)
+    spec, dataset = specify(data, system, preset, settings, seed=seed, rule=rule, group=group, crossval=True)
+    return _start(create(Path(out), spec, dataset), wait, paused, workers, scheduler)
+
+
+def resume(
+    path: str | Path, *, wait: bool = True, workers: int | Workers | None = None, scheduler: str | None = None
+) -> Run:
+    """Take a stopped, failed or interrupted run to the result that it would have had unbroken."""
+    run = Run(path)
+    if run.state is not State.FINISHED:
+        run.take(Order("resume"), workers=workers, scheduler=scheduler)
+    return run.wait() if wait else run
+
+
+def specify(
+    data: Data,
+    system: str,
+    preset: str | None,
+    settings: dict[str, Any],
+    *,
+    seed: int,
+    rule: Rule,
+    group: str | None = None,
+    fold: int | None = None,
+    crossval: bool = False,
+) -> tuple[Spec, Dataset]:
+    """Check all that was asked for, before any folder is made."""
+    chosen = systems.get(system).settings(preset, settings)
+    if not 0 <= seed < 2**32:
+        raise SedlabError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
+    dataset = data if isinstance(data, Dataset) else load_dataset(data, group=group)
+    if not dataset.classes:
+        raise SedlabError(f"{dataset.source}: the training part has no events to learn from")
+    if fold is not None:
+        dataset.fold(fold)  # refuses one that the data lacks
+    spec = Spec(
+        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
+        data=dataset.source,
+        group=getattr(dataset, "group", group),
+        title=dataset.title,
+        fingerprint=fingerprint(dataset),
+        classes=dataset.classes,
+        system=system,
+        preset=preset,
+        settings=msgspec.to_builtins(chosen),
+        seed=int(seed),
+        folds=tuple(with_folds(dataset).folds) if crossval else (WHOLE if fold is None else fold,),
+        rule=rule,
+    )
+    return spec, dataset
+
+
+def _check_free(out: Path) -> None:
+    if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
+        raise SedlabError(f"{out}: exists, and is never overwritten: choose another name, or resume it")
+
+
+def create(out: Path, spec: Spec, dataset: Dataset) -> Run:
+    """A run that has not started. Its folder appears whole or not at all, and for one process only."""
+    _check_free(out)
+    scratch = out.absolute().with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        scratch.mkdir(parents=True)
+        spec.write(scratch)
+        Store(scratch).create()
+        if out.is_dir():
+            out.rmdir()
+        scratch.rename(out)
+    except OSError as error:
+        _check_free(out)
+        raise SedlabError(f"{out}: cannot be made ({error.strerror})") from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return Run(out, data=dataset)
+
+
+def _start(run: Run, wait: bool, paused: bool, workers: int | Workers | None, scheduler: str | None) -> Run:
+    try:
+        run.take(Order("pause" if paused else "resume"), workers=workers, scheduler=scheduler)
+    except SedlabError:
+        if not run.state.live:
+            shutil.rmtree(run.path)  # it holds nothing yet, and the corrected command needs its name
+        raise
+    return run.wait() if wait else run

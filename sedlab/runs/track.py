@@ -1,0 +1,76 @@
+"""One engine on its way through a phase, in short slices of time."""
+
+import time
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from sedlab.runs.records import Checkpoint, Packed, deflate, pack
+from sedlab.runs.workers import Workers
+from sedlab.systems.system import Engine
+
+SLOTS = 4  # checkpoints kept for each engine: the last of each quarter of its steps
+SAVE_EVERY = 1.0  # seconds of an engine's own work, at least
+OVERHEAD = 0.02  # the share of the time that checkpoints may take
+
+
+class Slice(NamedTuple):
+    snapshots: list[Packed]
+    seconds: float
+    state: bytes | None
+
+
+def advance(engine: Engine, state: bytes | None, until: float, seconds: float) -> Slice:
+    """Take at least one step, and more while time is left. A copy of an engine comes with its `state`."""
+    if state is not None:
+        engine.load(state)
+    start = time.perf_counter()
+    snapshots = [pack(engine.step())]
+    while engine.taken < min(engine.total, until) and time.perf_counter() - start < seconds:
+        snapshots.append(pack(engine.step()))
+    return Slice(snapshots, time.perf_counter() - start, None if state is None else engine.save())
+
+
+class Track:
+    """Only the runner's thread uses a track, and it leaves the engine alone while a slice is out."""
+
+    def __init__(self, engine: Engine, fold: int, workers: Workers) -> None:
+        self.engine, self.fold, self.workers = engine, fold, workers
+        self.taken, self.total = engine.taken, engine.total
+        self.granted = 0  # the step up to which it may go while the run is paused
+        self.out: Future[Slice] | None = None
+        self.placed = None if self.done else workers.place(engine)
+        self.saved, self.unsaved_seconds, self.save_every = self.taken, 0.0, SAVE_EVERY
+
+    @property
+    def done(self) -> bool:
+        return self.taken >= self.total
+
+    def send(self, until: float) -> None:
+        state = self.engine.save() if self.workers.remote else None
+        self.out = self.workers.submit(advance, self.placed, state, until, self.workers.slice)
+
+    def receive(self) -> list[Packed]:
+        """The snapshots of a slice that has come back, if one has."""
+        if self.out is None or not self.out.done():
+            return []
+        returned, self.out = self.out, None
+        if returned.cancelled():
+            return []
+        snapshots, seconds, state = returned.result()
+        if state is not None:
+            self.engine.load(state)
+        self.taken, self.total = self.engine.taken, self.engine.total
+        self.unsaved_seconds += seconds
+        return snapshots
+
+    def checkpoint(self, *, now: bool) -> list[Checkpoint]:
+        """The engine's state if that is new, and wanted `now` or due."""
+        due = now or self.done or self.unsaved_seconds >= self.save_every
+        if self.out or self.taken == self.saved or not due:
+            return []
+        start = time.perf_counter()
+        state = deflate(self.engine.save())
+        self.saved, self.unsaved_seconds = self.taken, 0.0
+        self.save_every = max(SAVE_EVERY, (time.perf_counter() - start) / OVERHEAD)
+        slot = (self.taken - 1) * SLOTS // max(self.total, self.taken)
+        return [Checkpoint(self.fold, self.engine.track, slot, self.taken, state)]
