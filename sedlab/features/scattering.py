@@ -76,7 +76,7 @@ class Scattering:
 
     @property
     def frequencies(self) -> np.ndarray:
-        """Each path's acoustic frequency and modulation frequency in Hz, or 0 where it has none: (width, 2)."""
+        """Each path's acoustic and modulation frequency in Hz, or 0 where it has none: (width, 2)."""
         firsts = [(parent.xi, 0.0) for parent in self.first]
         seconds = [(self.first[parent].xi, self.second[child].xi) for parent, child in self.pairs]
         return self.rate * np.array([(0.0, 0.0), *firsts, *seconds])

@@ -29,7 +29,7 @@ class FeatureSettings(Settings):
 
 
 class PaperFront(msgspec.Struct, frozen=True, eq=False, tag="paper"):
-    """`inputs = matrix @ paths + offset`, where `paths` are the log scattering paths and the channel difference.
+    """`inputs = matrix @ paths + offset`, over the log scattering paths and the channel difference.
 
     The map is applied before the change of frame rate, as in the paper. Both are linear, so it holds for
     the frames of `paths` too, up to rounding.
