@@ -1,0 +1,131 @@
+"""Starting a run, and pausing, stepping, stopping and resuming one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+
+from sedlab import systems
+from sedlab.runs import Run, State
+from sedlab.scoring.rule import Rule
+from sedlab.views import theme
+from sedlab.views.form import SettingsForm
+from sedlab.views.html import Html, message
+from sedlab.views.picker import RunPicker
+from sedlab.views.workspace import DEMO, Workspace
+
+_DEFAULT = "default"
+
+
+class RunControls(RunPicker):
+    """A `RunPicker` that also starts and steers runs. `names` are the systems on offer; by default, all."""
+
+    def __init__(self, workspace: Workspace, run: Run | None = None, *, names: Sequence[str] = ()):
+        super().__init__(workspace, run)
+        sources = {_title(source, workspace.sources): source for source in workspace.sources}
+        self.data = pn.widgets.Select(label="Data", options=sources, width=160, margin=5)
+        self.system = pn.widgets.Select(
+            label="System", options=[*names] or systems.names(), width=120, margin=5
+        )
+        self.preset = pn.widgets.Select(label="Preset", options=[_DEFAULT], width=100, margin=5)
+        self.more = pn.widgets.Toggle(label="Settings", margin=5, align="end")
+        self.form, self.rule = SettingsForm(), SettingsForm()
+        self.seed = pn.widgets.IntInput(label="seed", value=0, start=0, width=160, margin=5)
+        self._drawer = theme.column(visible=False)
+        self.buttons = {
+            label: pn.widgets.Button(label=label, width=74, margin=(5, 2), align="end", disabled=True)
+            for label in ("Pause", "Step", "Stop")
+        }
+        self.buttons["Start"] = pn.widgets.Button(
+            label="Start", color="primary", width=80, margin=5, align="end"
+        )
+        for button in self.buttons.values():
+            button.on_click(self.guarded(lambda event: self.press(event.obj.label)))
+        self.failure = Html()
+        self.system.param.watch(self.guarded(lambda event: self._offer_presets()), "value")
+        for widget in (self.preset, self.more):
+            widget.param.watch(self.guarded(lambda event: self._fill_form()), "value")
+        self._filled: tuple[str, str] | None = None
+        self.guarded(self._offer_presets)()
+
+    def layout(self) -> Any:
+        start, *steering = (self.buttons[label] for label in ("Start", "Pause", "Step", "Stop"))
+        gap = pn.Spacer(sizing_mode="stretch_width")
+        bar = theme.row(self.data, self.system, self.preset, self.more, start, gap, self.select, *steering)
+        return theme.column(theme.card(bar, self._drawer, self.summary), self.failure)
+
+    def poll(self) -> None:
+        super().poll()
+        state = self.status.state if self.status else State.FINISHED
+        over = state is State.FINISHED
+        self.buttons["Pause"].param.update(label="Pause" if over or state.busy else "Resume", disabled=over)
+        self.buttons["Step"].disabled = over or state.busy
+        self.buttons["Stop"].disabled = not state.live
+        broken = self.status and state in (State.FAILED, State.INTERRUPTED)
+        self.failure.show(_failure(self.status.error) if self.status and broken else "")
+
+    def press(self, label: str) -> None:
+        """What the button with this label does."""
+        self.notice.show("")
+        if label == "Start":
+            self._start()
+        elif run := self.run:
+
+            def obey() -> None:
+                if label in ("Resume", "Step") and not run.state.live:
+                    self.workspace.check(run)
+                orders = {"Pause": run.pause, "Resume": run.resume, "Step": run.step, "Stop": run.stop}
+                orders[label](wait=False)  # type: ignore[operator]
+
+            self.background(obey, self._obeyed)
+
+    def _obeyed(self, _: None) -> None:
+        self.poll()
+
+    def _start(self) -> None:
+        source, system, preset = self.data.value, self.system.value, self._preset()
+        changes = self.form.changes if self._filled == (system, self.preset.value) else {}
+        systems.get(system).settings(preset, changes)  # a bad value is refused before any slow work
+        rule = self.rule.changes
+        options = {"system": system, "preset": preset, "seed": self.seed.value, **rule, **changes}
+        self.background(
+            lambda: self.workspace.start(source, **options), self._started, title="Reading the data…"
+        )
+
+    def _started(self, run: Run) -> None:
+        self.more.value = False
+        self.choose(self.workspace.name_of(run))
+
+    def _preset(self) -> str | None:
+        return None if self.preset.value == _DEFAULT else self.preset.value
+
+    def _offer_presets(self) -> None:
+        self.notice.show("")
+        self.preset.param.update(options=[_DEFAULT, *systems.get(self.system.value).presets], value=_DEFAULT)
+        self._fill_form()
+
+    def _fill_form(self) -> None:
+        """The form is built when it is first opened, which keeps it out of the first paint."""
+        self._drawer.visible = self.more.value
+        if self.more.value and self._filled != (self.system.value, self.preset.value):
+            system = systems.get(self.system.value)
+            self.form.show(system.settings(self._preset()))
+            if self._filled is None:
+                self.rule.show(Rule(), without=["offset_share"])
+            about = Html(theme.heading(system.name, system.summary), margin=(8, 5, 0))
+            scoring = Html(theme.heading("Scoring", "and the random seed"), margin=(8, 5, 0))
+            self._drawer.objects = [about, self.form, scoring, theme.row(theme.styled(self.seed), self.rule)]
+            self._filled = (self.system.value, self.preset.value)
+
+
+def _title(source: str, sources: Sequence[str]) -> str:
+    if source == DEMO:
+        return "demo (synthetic)"
+    name = Path(source).name
+    return name if sum(Path(other).name == name for other in sources) == 1 else source
+
+
+def _failure(error: str | None) -> str:
+    cause = f"The run failed: {error}" if error else "The run's process ended before the run did."
+    return message("failed", cause, "Its history is kept. Press Resume to go on, or start a new run.")

@@ -1,0 +1,120 @@
+"""Served pages and Chromium. A conftest.py imports the fixtures that it needs; every folder shares one browser."""
+
+import atexit
+import contextlib
+import functools
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+PATIENCE = 90  # seconds; a cold Numba cache on a busy machine needs them
+SIZE = {"width": 1440, "height": 1200}
+
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextlib.contextmanager
+def listening(command, port, **options):
+    """Runs `python COMMAND` until the block ends. Yields its process, with `url` and `log()`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        log = Path(scratch) / "log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [sys.executable, *map(str, command)], stdout=output, stderr=output, **options
+            )
+        process.url, process.log = f"http://127.0.0.1:{port}", log.read_text
+        try:
+            deadline = time.monotonic() + PATIENCE
+            while not _answers(port):
+                assert process.poll() is None and time.monotonic() < deadline, process.log()
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def served(folder, *data, app=None, **options):
+    """Every page (at `url`/monitor and so on) or, through `panel serve`, one file of apps/."""
+    port = free_port()
+    if app is None:
+        code = "import sys, sedlab.views as v; v.serve(sys.argv[2], data=sys.argv[3:], port=int(sys.argv[1]), show=False)"
+        return listening(["-c", code, port, folder, *data], port, **options)
+    place = ["--address", "127.0.0.1", "--port", port, "--allow-websocket-origin", f"127.0.0.1:{port}"]
+    arguments = ["--args", folder, *(["--data", *data] if data else [])]
+    return listening(["-m", "panel", "serve", ROOT / "apps" / app, *place, *arguments], port, **options)
+
+
+@functools.cache
+def chromium():
+    """The one browser of this process."""
+    playwright = sync_playwright().start()
+    atexit.register(playwright.stop)
+    flags = ["--autoplay-policy=no-user-gesture-required", "--disable-gpu"]
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@contextlib.contextmanager
+def tab(size=SIZE):
+    """A page with no way out of this machine. `faults` holds its script errors and its attempts to leave."""
+    with chromium().new_context(viewport=size) as context:
+        context.set_default_timeout(1000 * PATIENCE)
+        page = context.new_page()
+        page.faults = []
+        page.on("pageerror", lambda error: page.faults.append(f"{error}\n{error.stack}"))
+
+        def refuse(route):
+            page.faults.append(f"asked for {route.request.url}")
+            route.abort()
+
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
+        yield page
+
+
+@pytest.fixture
+def page():
+    with tab() as page:
+        yield page
+        assert not page.faults
+
+
+def model(page, name, expression="model"):
+    """The value of a JavaScript `expression` about the Bokeh `model` of this name."""
+    find = "Bokeh.documents.map((document) => document.get_model_by_name(name)).findLast(Boolean)"
+    return page.evaluate(f"(name) => {{ const model = {find}; return {expression} }}", name)
+
+
+def click_plot(page, name, x, y):
+    """Clicks at data coordinates in the Bokeh figure of this name."""
+    script = """([name, x, y]) => {
+        const view = [...Bokeh.index.all_views()].findLast((view) => view.model.name == name)
+        view.el.scrollIntoView({block: "nearest"})
+        const box = view.el.getBoundingClientRect()
+        return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
+    }"""
+    page.mouse.click(*page.evaluate(script, [name, x, y]))
+
+
+def expect_sound(page):
+    """Waits until the browser has played some of an excerpt."""
+    excerpt = page.locator("audio").last
+    page.wait_for_function("(audio) => audio.currentTime > 0", arg=excerpt.element_handle())
