@@ -1,0 +1,12 @@
+# From the checkout: conda env create -f environment.yml && conda activate sedlab
+name: sedlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - pip
+  - pytorch-cpu=2.13.0  # or pytorch-gpu
+  - pip:
+      - -c constraints.txt
+      - -e .[crnn,cluster,lab,test]
