@@ -27,7 +27,7 @@ class AudioInfo:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+def opened(path: Path) -> Iterator[soundfile.SoundFile]:
     if not path.is_file():
         raise SedlabError(f"{path}: no such file")
     try:
@@ -40,13 +40,13 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
 
 
 def info(path: Path) -> AudioInfo:
-    with _opened(path) as file:
+    with opened(path) as file:
         return AudioInfo(file.samplerate, file.channels, file.frames)
 
 
 def blocks(path: Path, *, start: float = 0.0, stop: float | None = None) -> Iterator[np.ndarray]:
     """The samples from `start` to `stop`, a few seconds at a time."""
-    with _opened(path) as file:
+    with opened(path) as file:
         position = file.seek(min(max(round(start * file.samplerate), 0), file.frames)) if start else 0
         end = file.frames if stop is None else min(round(stop * file.samplerate), file.frames)
         while len(block := file.read(min(BLOCK, max(end - position, 0)), dtype="float32", always_2d=True)):

@@ -66,13 +66,11 @@ class Dataset:
     test: Part = field(default_factory=Part)
     weak: Part = field(default_factory=Part)
     unlabelled: Part = field(default_factory=Part)
-    folds: Mapping[int, tuple[str, ...]] = field(
-        default_factory=dict
-    )  # the names in `train` that each holds out
-    subsets: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict
-    )  # of `test`: DESED's "eval_dcase2018"
+    # Each fold's names in `train`, and each subset's in `test` (such as DESED's "eval_dcase2018").
+    folds: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    subsets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     problems: tuple[str, ...] = ()  # what was wrong, but did not stop the loading
+    group: str | None = None  # as `load_dataset` was given it
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

@@ -17,12 +17,12 @@ def load_dataset(source: str | Path = DEMO, *, group: str | None = None) -> Data
     of the table, or a regular expression whose brackets take the group from a recording's name.
     """
     if source == DEMO:
-        return replace(plain.read(demo.folder(), group), source=DEMO)
+        return replace(plain.read(demo.folder(), group), source=DEMO, group=group)
     try:
         dataset = _read(Path(source).expanduser().resolve(), group)
     except OSError as error:
         raise SedlabError(f"{error.filename or source}: {error.strerror}") from None
-    return replace(dataset, problems=(*dataset.problems, *_doubts(dataset)))
+    return replace(dataset, problems=(*dataset.problems, *_doubts(dataset)), group=group)
 
 
 def _read(path: Path, group: str | None) -> Dataset:

@@ -8,7 +8,7 @@ from sedlab.datasets.demo.sounds import DISTRACTORS, RATE, SOUNDS, clock, noise,
 Event = tuple[float, float, str]  # onset, offset and class
 
 # For each class: the range of its level over the background's, in dB, and of the pause until it comes again.
-LEVELS = {"bird": (-10, 6), "brakes": (-9, 7), "car": (0, 12), "footsteps": (-5, 7), "horn": (-5, 11)}
+LEVELS = {"bird": (-10, 6), "brakes": (-9, 7), "car": (4, 13), "footsteps": (-5, 7), "horn": (-5, 11)}
 PAUSES = {"bird": (2, 18), "brakes": (4, 24), "car": (2, 18), "footsteps": (3, 22), "horn": (3, 22)}
 SPEEDS = {"car": 1.0, "footsteps": 0.3}  # the share of the stereo field that it crosses
 BACKGROUND = 0.02  # its usual RMS
@@ -58,7 +58,7 @@ def _add(
     rng: Generator, scene: np.ndarray, sound: np.ndarray, onset: float, *, level: float, speed: float = 0
 ) -> None:
     """Pan a sound, at `level` dB, with two faint echoes from the house fronts."""
-    start = rng.uniform(0.1, 0.9 - 0.8 * speed)
+    start = 0.1 + 0.8 * (1 - speed) * rng.random()
     pan = np.linspace(start, start + 0.8 * speed, len(sound), dtype=np.float32)[:: rng.choice([-1, 1])]
     stereo = np.sqrt(2 * np.array([1 - pan, pan])) * (unit(sound) * 10 ** (level / 20))
     for delay, gain in ((0, 1), (rng.uniform(0.01, 0.03), 0.25), (rng.uniform(0.04, 0.08), 0.12)):
