@@ -1,5 +1,6 @@
 """Reading audio. Samples are float32 arrays of shape (samples, channels); times are in seconds."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,11 @@ from sedlab.errors import SedlabError
 SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff")
 BLOCK = 2**19
 MAX_HOURS = 168  # of one recording
+RATES = (200, 1_536_000)  # the lowest and the highest, in Hz
+LOUDEST = 1e12  # a sample's size: its square must fit into float32, many times over
+
+_FLOATING = ("FLOAT", "DOUBLE")
+_UNKNOWN_SIZES = (0xFFFFFFFF, 0x80000000, 0x7FFFFFFF, 0x7FFFF000)  # what programs that write to a pipe state
 
 
 @dataclass(frozen=True)
@@ -28,39 +34,95 @@ class AudioInfo:
 
 @contextmanager
 def opened(path: Path) -> Iterator[soundfile.SoundFile]:
-    if not path.is_file():
-        raise SedlabError(f"{path}: no such file")
+    """The open file, if its header is sound. Whatever then fails in reading it is a `SedlabError`."""
     try:
+        if not path.is_file():
+            raise SedlabError(f"{path}: no such file")
         with soundfile.SoundFile(path) as file:
-            if file.frames == 0:
-                raise SedlabError(f"{path}: the audio has no samples")
+            if fault := _header_fault(file):
+                raise SedlabError(f"{path}: {fault}")
             yield file
     except soundfile.LibsndfileError as error:
         raise SedlabError(f"{path}: cannot be read as audio ({error.error_string})") from error
+    except OSError as error:
+        raise SedlabError(f"{path}: {error.strerror}") from error
+
+
+def _header_fault(file: soundfile.SoundFile) -> str | None:
+    seconds = file.frames / file.samplerate
+    if not file.frames:
+        return "the audio has no samples"
+    if not RATES[0] <= file.samplerate <= RATES[1]:
+        return f"a sample rate must be from {RATES[0]:,} to {RATES[1]:,} Hz, not {file.samplerate:,}"
+    if seconds > MAX_HOURS * 3600:
+        return f"a recording must state its length, and may last {MAX_HOURS} hours at most"
+    return f"the audio is cut off at {seconds:.3f} s" if _is_cut(file.extra_info) else None
+
+
+def _is_cut(log: str) -> bool:
+    """libsndfile reads a cut WAV, AIFF or Ogg file as a shorter one, and tells only its log."""
+    if sizes := re.search(r"^ *(?:data|SSND|Riff size|riff) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
+        stated, actual = map(int, sizes.groups())
+        return stated > actual + 8 and stated not in _UNKNOWN_SIZES
+    return "lacks an end-of-stream" in log
 
 
 def info(path: Path) -> AudioInfo:
+    """What the header says, after a look at whether a FLAC or MP3 file is as long as that."""
     with opened(path) as file:
+        if file.format in ("FLAC", "MP3") and not _has_sample(file, max(file.frames - _slack(file) - 1, 0)):
+            raise SedlabError(f"{path}: the audio is cut off before {file.frames / file.samplerate:.3f} s")
         return AudioInfo(file.samplerate, file.channels, file.frames)
+
+
+def _has_sample(file: soundfile.SoundFile, position: int) -> bool:
+    try:
+        return file.seek(position) == position and len(file.read(1)) == 1
+    except soundfile.LibsndfileError:
+        return False
+
+
+def _slack(file: soundfile.SoundFile) -> int:
+    """Samples that may be absent at the end: the length of an MP3 file can be an estimate."""
+    return file.frames // 100 + 2304 if file.format == "MP3" else 0
 
 
 def blocks(path: Path, *, start: float = 0.0, stop: float | None = None) -> Iterator[np.ndarray]:
     """The samples from `start` to `stop`, a few seconds at a time."""
     with opened(path) as file:
-        position = file.seek(min(max(round(start * file.samplerate), 0), file.frames)) if start else 0
-        end = file.frames if stop is None else min(round(stop * file.samplerate), file.frames)
-        while len(block := file.read(min(BLOCK, max(end - position, 0)), dtype="float32", always_2d=True)):
-            if not np.isfinite(block).all():
-                time = (position + np.argmin(np.isfinite(block).all(axis=1))) / file.samplerate
-                raise SedlabError(f"{path}: the sample at {time:.3f} s is not a finite number")
-            position += len(block)
+        rate, size = file.samplerate, BLOCK // -(-file.channels // 8)
+        first = min(max(round(start * rate), 0), file.frames)
+        end = file.frames if stop is None else min(round(stop * rate), file.frames)
+        if 0 < first < end:
+            file.seek(first)
+        for position in range(first, end, size):
+            block = np.zeros((min(size, end - position), file.channels), np.float32)
+            reached = position + len(file.read(out=block))
+            if reached < min(position + len(block), file.frames - _slack(file)):
+                raise SedlabError(f"{path}: the audio is cut off at {reached / rate:.3f} s")
+            if file.subtype in _FLOATING and not np.abs(block).max() <= LOUDEST:
+                at = np.argmin(np.abs(block).ravel() <= LOUDEST)
+                time = (position + at // file.channels) / rate
+                raise SedlabError(f"{path}: the sample at {time:.3f} s is {_described(block.flat[at])}")
             yield block
+
+
+def _described(sample: float) -> str:
+    return f"too large ({sample:g})" if np.isfinite(sample) else f"not a finite number ({sample})"
 
 
 def read(path: Path, *, start: float = 0.0, stop: float | None = None) -> np.ndarray:
     """The samples from `start` to `stop`, all at once: for clips and excerpts."""
-    nothing = np.empty((0, info(path).channels), np.float32)
-    return np.concatenate([nothing, *blocks(path, start=start, stop=stop)])
+    pieces = list(blocks(path, start=start, stop=stop))
+    return np.concatenate(pieces) if pieces else np.empty((0, info(path).channels), np.float32)
+
+
+def check_samples(path: Path) -> None:
+    """Raise now what reading would, if the file is of a kind that can hold samples such as NaN."""
+    with opened(path) as file:
+        floating = file.subtype in _FLOATING
+    for _ in blocks(path) if floating else ():
+        pass
 
 
 def find(paths: Iterable[Path]) -> list[Path]:

@@ -37,3 +37,10 @@ def roll(
         if label in columns:
             active[first : max(end, first + 1), columns[label]] = True
     return active
+
+
+def united(spans: np.ndarray) -> np.ndarray:
+    """Onsets and offsets, (events, 2), in order of time and with those that overlap or touch made one."""
+    onsets, offsets = np.sort(spans, axis=0).T
+    gaps = np.flatnonzero(onsets[1:] > offsets[:-1])
+    return np.column_stack([np.r_[onsets[:1], onsets[gaps + 1]], np.r_[offsets[gaps], offsets[-1:]]])

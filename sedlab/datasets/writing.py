@@ -33,7 +33,7 @@ def write_labels(
     _suffix(format)
     if format == "dcase":
         columns = [name for name in tables.ESTIMATE if name in events]
-        write_table(with_listed(events[columns], recordings), Path(path))
+        write_table(_with_listed(events[columns], recordings), Path(path))
         return
     if events["filename"].nunique() > 1:
         raise SedlabError(f"{path}: a label file for {format.title()} holds the events of one recording only")
@@ -44,7 +44,7 @@ def write_labels(
         write_table(_selections(events), Path(path))
 
 
-def with_listed(events: pd.DataFrame, recordings: Iterable[str]) -> pd.DataFrame:
+def _with_listed(events: pd.DataFrame, recordings: Iterable[str]) -> pd.DataFrame:
     """The events, then a row with only the name of each recording that has none."""
     filled = set(events["filename"])
     bare = [name for name in recordings if name not in filled]
