@@ -19,8 +19,6 @@ from sedlab.errors import SedlabError
 
 T = TypeVar("T")
 
-_DAMAGE = (zipfile.BadZipFile, msgspec.MsgspecError, KeyError, ValueError, EOFError, RuntimeError, OSError)
-
 
 def dumps(value: Any) -> bytes:
     """Equal values give equal bytes."""
@@ -43,14 +41,24 @@ def loads(data: bytes, kind: type[T], *, source: object = "stored data") -> T:
     """The value in `data`, checked against `kind`. `source` names it in an error."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as members:
+            _check_sizes(members.infolist(), len(data))
+            unread = set(members.namelist())
 
             def fetch(_: type, name: str) -> np.ndarray:
-                with members.open(name) as member:
-                    return np.lib.format.read_array(member, allow_pickle=False)
+                unread.remove(name)  # each array is used once, or a small file could fill the memory
+                array = np.lib.format.read_array(io.BytesIO(members.read(name)), allow_pickle=False)
+                if not array.itemsize or not array.dtype.isnative:
+                    raise ValueError(f"{name} has the type {array.dtype}")
+                return array
 
             return msgspec.json.decode(members.read("value.json"), type=kind, dec_hook=fetch)
-    except _DAMAGE as error:
+    except Exception as error:  # zipfile, NumPy's header parser and each type's own checks raise all kinds
         raise SedlabError(f"{source}: damaged, or not written by sedlab ({error})") from error
+
+
+def _check_sizes(members: list[zipfile.ZipInfo], size: int) -> None:
+    if any(one.compress_type for one in members) or sum(one.compress_size for one in members) > size:
+        raise ValueError("its members are compressed, or overlap")
 
 
 def write_json(path: Path, value: Any) -> None:

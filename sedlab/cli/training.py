@@ -12,8 +12,6 @@ from sedlab.cli import options
 from sedlab.errors import SedlabError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from sedlab.runs import Run
 
 
@@ -57,10 +55,15 @@ def crossval(
 
 
 def resume(
-    run: options.RunFolder, workers: options.Workers = None, scheduler: options.Scheduler = None
+    run: options.RunFolder,
+    data: Annotated[
+        str | None, Option("--data", metavar="DATA", help="Where the data is now, if it has moved.")
+    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Go on with a stopped or interrupted run."""
-    _show(sedlab.resume(run, wait=False, workers=workers, scheduler=scheduler))
+    _show(sedlab.resume(run, data=data, wait=False, workers=workers, scheduler=scheduler))
 
 
 def sweep(
@@ -92,12 +95,9 @@ def sweep(
     if not all(seed.isdecimal() for seed in _listed(seeds)):
         raise SedlabError(f"--seeds takes whole numbers with commas between them, not {seeds!r}")
     arguments = _with_settings(arguments, axes.get("system", [system])[0])
+    arguments |= {"grid": axes, "seeds": [int(seed) for seed in _listed(seeds)]}
     with terminal.Bar(log=False) as bar:
-
-        def watch(runs: "Sequence[Run]") -> None:
-            bar.show("Sweeping", sum(run.state in ("finished", "failed") for run in runs), len(runs), "run")
-
-        table = sedlab.sweep(**arguments | {"grid": axes, "seeds": [*map(int, _listed(seeds))]}, watch=watch)
+        table = sedlab.sweep(**arguments, watch=lambda done, total: bar.show("Sweeping", done, total, "run"))
     shown = table.drop(columns=["run", "state", "error"]).dropna(axis="columns", how="all")
     print(shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-"))
     print(Rule(segment=segment, collar=collar, onset_only=onset_only))

@@ -66,6 +66,15 @@ class Lane:
         for track in self.tracks:
             track.granted = 0
 
+    def cancel(self) -> None:
+        """Call off all the work that can be."""
+        self.training.abandoned.set()
+        self.revoke()
+        if self.planning:
+            self.planning.cancel()
+        for track in self.tracks:
+            track.cancel()
+
     def draft(self, *, now: bool) -> None:
         """Save the best detector so far, `now` or when due. Its engines must first gather, all at rest."""
         steps = [track.taken for track in self.tracks]

@@ -1,6 +1,7 @@
 """Starting and resuming runs."""
 
 import datetime
+import numbers
 import shutil
 import uuid
 from pathlib import Path
@@ -16,7 +17,7 @@ from sedlab.runs.records import Order, State
 from sedlab.runs.run import Run
 from sedlab.runs.spec import Spec, fingerprint, with_folds
 from sedlab.runs.store import Store
-from sedlab.runs.workers import Workers
+from sedlab.runs.workers import Workers, hire
 from sedlab.scoring.rule import Rule
 
 Data = str | Path | Dataset
@@ -47,7 +48,8 @@ def train(
     """
     rule = Rule(segment=segment, collar=collar, onset_only=onset_only)
     spec, dataset = specify(data, system, preset, settings, seed=seed, rule=rule, group=group, fold=fold)
-    return _start(create(Path(out), spec, dataset), wait, paused, workers, scheduler)
+    run = _start(Path(out), spec, dataset, paused, workers, scheduler)
+    return run.wait() if wait else run
 
 
 def crossval(
@@ -70,17 +72,32 @@ def crossval(
     """`train` once for each fold, and pool the counts. Data without folds gets four, of its training part."""
     rule = Rule(segment=segment, collar=collar, onset_only=onset_only)
     spec, dataset = specify(data, system, preset, settings, seed=seed, rule=rule, group=group, crossval=True)
-    return _start(create(Path(out), spec, dataset), wait, paused, workers, scheduler)
+    run = _start(Path(out), spec, dataset, paused, workers, scheduler)
+    return run.wait() if wait else run
 
 
 def resume(
-    path: str | Path, *, wait: bool = True, workers: int | Workers | None = None, scheduler: str | None = None
+    path: str | Path,
+    *,
+    data: Data | None = None,
+    wait: bool = True,
+    workers: int | Workers | None = None,
+    scheduler: str | None = None,
 ) -> Run:
-    """Take a stopped, failed or interrupted run to the result that it would have had unbroken."""
+    """Take a stopped, failed or interrupted run to the result that it would have had unbroken.
+
+    `data` says where the run's data is now, if it has moved.
+    """
     run = Run(path)
+    if data is not None:
+        run = Run(path, data=loaded(data, run.spec.group))
     if run.state is not State.FINISHED:
         run.take(Order("resume"), workers=workers, scheduler=scheduler)
     return run.wait() if wait else run
+
+
+def loaded(data: Data, group: str | None) -> Dataset:
+    return data if isinstance(data, Dataset) else load_dataset(data, group=group)
 
 
 def specify(
@@ -97,9 +114,9 @@ def specify(
 ) -> tuple[Spec, Dataset]:
     """Check all that was asked for, before any folder is made."""
     chosen = systems.get(system).settings(preset, settings)
-    if not 0 <= seed < 2**32:
-        raise SedlabError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
-    dataset = data if isinstance(data, Dataset) else load_dataset(data, group=group)
+    if not (isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**32):
+        raise SedlabError(f"the seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
+    dataset = loaded(data, group)
     if not dataset.classes:
         raise SedlabError(f"{dataset.source}: the training part has no events to learn from")
     if fold is not None:
@@ -107,7 +124,7 @@ def specify(
     spec = Spec(
         created=datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
         data=dataset.source,
-        group=getattr(dataset, "group", group),
+        group=dataset.group,
         title=dataset.title,
         fingerprint=fingerprint(dataset),
         classes=dataset.classes,
@@ -115,28 +132,23 @@ def specify(
         preset=preset,
         settings=msgspec.to_builtins(chosen),
         seed=int(seed),
-        folds=tuple(with_folds(dataset).folds) if crossval else (WHOLE if fold is None else fold,),
+        folds=tuple(with_folds(dataset).folds) if crossval else (WHOLE if fold is None else int(fold),),
         rule=rule,
     )
     return spec, dataset
 
 
-def _check_free(out: Path) -> None:
-    if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
-        raise SedlabError(f"{out}: exists, and is never overwritten: choose another name, or resume it")
-
-
 def create(out: Path, spec: Spec, dataset: Dataset) -> Run:
-    """A run that has not started. Its folder appears whole or not at all, and for one process only."""
+    """A run that has not started. A new folder appears whole or not at all, and for one process only."""
     _check_free(out)
-    scratch = out.absolute().with_name(f".{uuid.uuid4().hex}.part")
+    scratch = out.absolute().parent / f".{uuid.uuid4().hex}.part"
+    folder = out if out.exists() else scratch
     try:
-        scratch.mkdir(parents=True)
-        spec.write(scratch)
-        Store(scratch).create()
-        if out.is_dir():
-            out.rmdir()
-        scratch.rename(out)
+        folder.mkdir(parents=True, exist_ok=True)
+        Store(folder).create()
+        spec.write(folder)
+        if folder is scratch:
+            scratch.rename(out)
     except OSError as error:
         _check_free(out)
         raise SedlabError(f"{out}: cannot be made ({error.strerror})") from error
@@ -145,11 +157,20 @@ def create(out: Path, spec: Spec, dataset: Dataset) -> Run:
     return Run(out, data=dataset)
 
 
-def _start(run: Run, wait: bool, paused: bool, workers: int | Workers | None, scheduler: str | None) -> Run:
-    try:
-        run.take(Order("pause" if paused else "resume"), workers=workers, scheduler=scheduler)
-    except SedlabError:
-        if not run.state.live:
-            shutil.rmtree(run.path)  # it holds nothing yet, and the corrected command needs its name
-        raise
-    return run.wait() if wait else run
+def _check_free(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise SedlabError(f"{out}: exists, and is never overwritten: choose another name, or resume it")
+
+
+def _start(
+    out: Path,
+    spec: Spec,
+    dataset: Dataset,
+    paused: bool,
+    workers: int | Workers | None,
+    scheduler: str | None,
+) -> Run:
+    with hire(workers, scheduler) as hired:  # first, so that a wrong address leaves no folder
+        run = create(out, spec, dataset)
+        run.take(Order("pause" if paused else "resume"), workers=hired)
+    return run

@@ -95,7 +95,8 @@ class _Summary(msgspec.Struct):
 def unpack(fold: int, track: str, step: int, summary: str, detail: bytes | None = None) -> Row:
     stored = msgspec.json.decode(summary, type=_Summary)
     metrics = {name: np.nan if value is None else value for name, value in stored.metrics.items()}
-    return Row(track, step, metrics, stored.errors, detail and msgspec.json.decode(inflate(detail)), fold)
+    parsed = detail and msgspec.json.decode(inflate(detail))
+    return Row(str(track), int(step), metrics, stored.errors, parsed, int(fold))
 
 
 def deflate(data: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,7 +24,7 @@ from sedlab.scoring import Scores
 from sedlab.systems.detector import Detector
 from sedlab.systems.system import Engine
 
-POLL = 0.02  # seconds
+POLL = 0.05  # seconds
 
 
 class Run:
@@ -47,7 +48,7 @@ class Run:
         """State, progress, error, notes and seconds at work, all of one moment."""
         status = self._store.status()
         if status.state is State.INTERRUPTED and self._runner and self._runner.failure:
-            return Status(State.FAILED, status.progress, self._runner.failure, status.notes, status.seconds)
+            return replace(status, state=State.FAILED, error=self._runner.failure)
         return status
 
     @property
@@ -90,12 +91,10 @@ class Run:
 
     def wait(self, timeout: float | None = None) -> Self:
         """Block until the run rests, or `timeout` seconds pass. A failure is raised. Ctrl-C stops the run."""
-        deadline = time.monotonic() + (np.inf if timeout is None else timeout)
         try:
-            while self.working and time.monotonic() < deadline:
-                time.sleep(POLL)
+            self._rest(timeout)
         except KeyboardInterrupt:
-            self.stop()
+            self.stop(wait=False)._rest(None)
             raise
         if not (status := self.status).state.live and self._runner:
             self._runner.join()
@@ -103,11 +102,14 @@ class Run:
             raise SedlabError(status.error)
         return self
 
-    @property
-    def working(self) -> bool:
-        """Whether it is busy, or has an order still to carry out."""
-        pending = self._store.orders()  # first: an order leaves in the transaction that shows its effect
-        return (state := self.state).busy or (state.live and bool(pending))
+    def _rest(self, timeout: float | None) -> None:
+        """Sleep while the run is busy, or has an order still to carry out."""
+        deadline = time.monotonic() + (np.inf if timeout is None else timeout)
+        while time.monotonic() < deadline:
+            pending = self._store.orders()  # first: an order leaves in the transaction that shows its effect
+            if not ((state := self.state).busy or (state.live and pending)):
+                return
+            time.sleep(POLL)
 
     def _order(
         self, order: Order, wait: bool, workers: int | Workers | None = None, scheduler: str | None = None
@@ -128,9 +130,12 @@ class Run:
             resources.callback(lock.claim(self.path).close)
             dataset = self._dataset()
             self.spec.check(dataset)
+            if dataset.source != self.spec.data:
+                self.spec = replace(self.spec, data=dataset.source)
+                self.spec.write(self.path)
             hired = resources.enter_context(hire(workers, scheduler))
-            self._runner = Runner(self.path, self.spec, dataset, hired, resources.pop_all())
-        self._runner.begin(order)
+            self._runner = Runner(self.path, self.spec, dataset, hired)
+            self._runner.begin(order, resources)
 
     # What it has stored
 

@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 import weakref
-from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,14 +33,9 @@ PROBLEMS = 5  # of the data's, in the notes
 
 
 class Runner(threading.Thread):
-    """`resources` holds the run's lock and its workers; the runner releases them when it ends."""
-
-    def __init__(
-        self, folder: Path, spec: Spec, dataset: Dataset, workers: Workers, resources: contextlib.ExitStack
-    ) -> None:
+    def __init__(self, folder: Path, spec: Spec, dataset: Dataset, workers: Workers) -> None:
         super().__init__(name=f"sedlab-run-{folder.name}", daemon=True)
-        self.folder, self.spec, self.dataset = folder, spec, dataset
-        self.workers, self.resources = workers, resources
+        self.folder, self.spec, self.dataset, self.workers = folder, spec, dataset, workers
         self.store = Store(folder)
         self.lanes: list[Lane] = []
         self.paused = self.stopping = False
@@ -53,12 +48,13 @@ class Runner(threading.Thread):
         self.obeyed: list[int] = []
         self.looked = self.committed = time.monotonic()
 
-    def begin(self, order: Order) -> None:
-        """Start. When this returns, every reader sees a live run."""
+    def begin(self, order: Order, resources: contextlib.ExitStack) -> None:
+        """Start, and take over `resources`: the run's lock and workers. Every reader now sees a live run."""
         self.obeyed = list(self.store.orders())  # left to a writer that is gone
         self._follow(order)
         self.owed = order.steps
         self._commit(State.PREPARING)
+        self.resources = resources.pop_all()
         _RUNNERS.add(self)
         self.start()
 
@@ -78,10 +74,12 @@ class Runner(threading.Thread):
                 self.lanes[-1].owed = self.owed
         while self.lanes:
             self._take_orders()
+            if self.stopping:
+                self._cancel()
             self._collect()
             if not self.stopping:
                 self._dispatch()
-            elif not self._cancel():
+            elif not any(lane.futures for lane in self.lanes):
                 return State.STOPPED
             self._report()
             self._idle()
@@ -98,8 +96,8 @@ class Runner(threading.Thread):
                 self._follow(order)
 
     def _follow(self, order: Order) -> None:
-        self.paused = order.verb != "resume"
         self.stopping |= order.verb == "stop"
+        self.paused = self.stopping or order.verb != "resume"
         for lane in self.lanes:
             if order.verb == "step":
                 lane.owed += order.steps
@@ -111,7 +109,8 @@ class Runner(threading.Thread):
         for lane in list(self.lanes):
             lane.receive_plan()
             for track in lane.tracks:
-                self.snapshots += ((lane.fold, packed) for packed in track.receive())
+                for packed in track.receive():
+                    self.snapshots.append((lane.fold, packed))
                 self.checkpoints += track.checkpoint(now=self.paused)
             lane.draft(now=self.paused and not (lane.futures or lane.ready(paused=True)))
             if lane.detector:
@@ -127,14 +126,9 @@ class Runner(threading.Thread):
         for track in ready[: max(free, 0)]:
             track.send(track.granted if self.paused else math.inf)
 
-    def _cancel(self) -> bool:
-        """Call off all that has not begun. Whether anything is still to come back."""
+    def _cancel(self) -> None:
         for lane in self.lanes:
-            lane.training.abandoned.set()
-            lane.revoke()
-            for future in lane.futures:
-                future.cancel()
-        return any(lane.futures for lane in self.lanes)
+            lane.cancel()
 
     def _report(self) -> None:
         if self.paused and self.lanes and not any(lane.futures for lane in self.lanes):
@@ -179,6 +173,8 @@ class Runner(threading.Thread):
             if isinstance(error, RuntimeError) and "interpreter shutdown" in str(error):
                 self._commit(State.INTERRUPTED)  # executors close before `_stop_all` is called
                 return
+            if isinstance(error, CancelledError):
+                error = SedlabError("the cluster dropped the run's work: resume it")
             self.failure = one_line(error)
             if not isinstance(error, SedlabError | OSError):
                 trace = self.folder / layout.TRACEBACK

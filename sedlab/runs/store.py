@@ -63,7 +63,9 @@ class Store:
                 yield db
         except sqlite3.DatabaseError as error:
             raise SedlabError(f"{self.path}: {error}") from error
-        except (msgspec.MsgspecError, zlib.error, TypeError, RecursionError) as error:
+        except SedlabError:
+            raise
+        except (ValueError, TypeError, zlib.error, RecursionError) as error:
             raise SedlabError(f"{self.path}: damaged ({error})") from error
 
     def status(self) -> Status:

@@ -11,13 +11,13 @@ from typing import Any
 
 import pandas as pd
 
-from sedlab import archive, systems
-from sedlab.datasets import Dataset, load_dataset
+from sedlab import systems
+from sedlab.datasets import Dataset
+from sedlab.datasets.writing import write_table
 from sedlab.errors import SedlabError
-from sedlab.runs import layout
-from sedlab.runs.launch import Data, create, specify
+from sedlab.runs.launch import Data, create, loaded, specify
 from sedlab.runs.records import Order, State
-from sedlab.runs.run import Run
+from sedlab.runs.run import POLL, Run
 from sedlab.runs.spec import Spec
 from sedlab.runs.workers import Workers, hire
 from sedlab.scoring.rule import Rule
@@ -25,6 +25,8 @@ from sedlab.scoring.rule import Rule
 LARGEST = 10_000  # runs in a grid
 AT_ONCE = 16  # live runs, at most: each holds its training frames here
 TABLE = "sweep.tsv"
+
+Watch = Callable[[int, int], None]
 
 
 def sweep(
@@ -43,22 +45,24 @@ def sweep(
     onset_only: bool = Rule.onset_only,
     workers: int | Workers | None = None,
     scheduler: str | None = None,
-    watch: Callable[[Sequence[Run]], None] = lambda runs: None,
+    watch: Watch = lambda done, total: None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Train a run in `out` for each seed and each combination of the values in `grid`; return their scores.
 
     `grid` maps settings, or "system", to their values. The same call again goes on where this one ended,
-    and a larger grid reuses the runs that are there. `watch` is called with all the runs now and then.
+    and a larger grid reuses the runs that are there. `watch` is told how many have ended, of how many.
     A run that fails leaves its cause in the table, which is also saved as `sweep.tsv`.
     """
+    if "seed" in (grid or {}):
+        raise SedlabError("seeds have an option of their own, and no place in the grid")
     axes = {**(grid or {}), "seed": seeds}
     if not 1 <= (count := math.prod(map(len, axes.values()))) <= LARGEST:
         raise SedlabError(f"a sweep must have from 1 to {LARGEST:,} runs, not {count:,}")
     if crossval and fold is not None:
         raise SedlabError("cross-validation takes every fold: leave the fold out")
     rule = Rule(segment=segment, collar=collar, onset_only=onset_only)
-    dataset = data if isinstance(data, Dataset) else load_dataset(data, group=group)
+    dataset = loaded(data, group)
     points = {}
     for values in itertools.product(*axes.values()):
         changes = settings | dict(zip(axes, values, strict=True))
@@ -66,40 +70,40 @@ def sweep(
         spec, _ = specify(dataset, name, preset, changes, seed=seed, rule=rule, fold=fold, crossval=crossval)
         point = {axis: (spec.settings | {"system": name, "seed": seed})[axis] for axis in axes}
         points[",".join(f"{axis}={value}" for axis, value in point.items())] = point, spec
+    specs = {Path(out, name): spec for name, (_, spec) in points.items()}
     with hire(workers, scheduler) as hired:
-        runs = [_found_or_made(Path(out, name), spec, dataset) for name, (_, spec) in points.items()]
-        _complete(runs, hired, watch)
-    rows = zip(points.values(), runs, strict=True)
-    table = pd.DataFrame([{"run": run.path.name, **point, **_outcome(run)} for (point, _), run in rows])
-    archive.write_atomically(Path(out, TABLE), table.to_csv(sep="\t", index=False).encode())
+        _complete(specs, dataset, hired, watch)
+    rows = ({"run": name, **point, **_outcome(Run(Path(out, name)))} for name, (point, _) in points.items())
+    write_table(table := pd.DataFrame(rows), Path(out, TABLE))
     return table
 
 
-def _found_or_made(out: Path, spec: Spec, dataset: Dataset) -> Run:
-    if not (out / layout.SPEC).exists():
-        return create(out, spec, dataset)
-    run = Run(out, data=dataset)
-    if dataclasses.replace(run.spec, created=spec.created) != spec:
-        raise SedlabError(f"{out}: was started with other data, settings or scoring: choose another folder")
-    return run
-
-
-def _complete(runs: list[Run], workers: Workers, watch: Callable[[Sequence[Run]], None]) -> None:
+def _complete(specs: dict[Path, Spec], dataset: Dataset, workers: Workers, watch: Watch) -> None:
     """One run prepares at a time, so the next finds its features in the cache."""
-    waiting, live = [run for run in runs if run.state is not State.FINISHED], list[Run]()
+    waiting, live = [path for path, spec in specs.items() if not _finished(path, spec)], list[Run]()
     try:
         while waiting or live:
             live = [run for run in live if run.state.live]
             room = len(live) < min(workers.capacity, AT_ONCE)
             if waiting and room and all(run.state is not State.PREPARING for run in live):
-                waiting[0].take(Order("resume"), workers=workers)
-                live.append(waiting.pop(0))
-            watch(runs)
-            time.sleep(0.05)
+                path = waiting.pop(0)
+                run = Run(path, data=dataset) if path.exists() else create(path, specs[path], dataset)
+                run.take(Order("resume"), workers=workers)
+                live.append(run)
+            watch(len(specs) - len(waiting) - len(live), len(specs))
+            time.sleep(POLL)
     finally:
         for wait, run in itertools.product((False, True), live):
             with contextlib.suppress(SedlabError):
                 run.stop(wait=wait)
+
+
+def _finished(path: Path, spec: Spec) -> bool:
+    if not path.exists():
+        return False
+    if dataclasses.replace((run := Run(path)).spec, created=spec.created) != spec:
+        raise SedlabError(f"{path}: was started with other data, settings or scoring: choose another folder")
+    return run.state is State.FINISHED
 
 
 def _outcome(run: Run) -> dict[str, Any]:

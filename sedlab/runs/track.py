@@ -1,6 +1,7 @@
 """One engine on its way through a phase, in short slices of time."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ class Slice(NamedTuple):
     snapshots: list[Packed]
     seconds: float
     state: bytes | None
+    failure: Exception | None = None  # of the step after the last snapshot
 
 
 def advance(engine: Engine, state: bytes | None, until: float, seconds: float) -> Slice:
@@ -24,9 +26,14 @@ def advance(engine: Engine, state: bytes | None, until: float, seconds: float) -
     if state is not None:
         engine.load(state)
     start = time.perf_counter()
-    snapshots = [pack(engine.step())]
-    while engine.taken < min(engine.total, until) and time.perf_counter() - start < seconds:
-        snapshots.append(pack(engine.step()))
+    snapshots: list[Packed] = []
+    try:
+        while not snapshots or (
+            engine.taken < min(engine.total, until) and time.perf_counter() - start < seconds
+        ):
+            snapshots.append(pack(engine.step()))
+    except Exception as error:
+        return Slice(snapshots, 0.0, None, error)
     return Slice(snapshots, time.perf_counter() - start, None if state is None else engine.save())
 
 
@@ -49,19 +56,24 @@ class Track:
         state = self.engine.save() if self.workers.remote else None
         self.out = self.workers.submit(advance, self.placed, state, until, self.workers.slice)
 
-    def receive(self) -> list[Packed]:
+    def cancel(self) -> None:
+        """Take back a slice that has not begun here. One on a cluster has only changed a copy."""
+        if self.out and self.out.cancel():
+            self.out = None
+
+    def receive(self) -> Iterator[Packed]:
         """The snapshots of a slice that has come back, if one has."""
         if self.out is None or not self.out.done():
-            return []
+            return
         returned, self.out = self.out, None
-        if returned.cancelled():
-            return []
-        snapshots, seconds, state = returned.result()
+        snapshots, seconds, state, failure = returned.result()
+        yield from snapshots
+        if failure:
+            raise failure
         if state is not None:
             self.engine.load(state)
         self.taken, self.total = self.engine.taken, self.engine.total
         self.unsaved_seconds += seconds
-        return snapshots
 
     def checkpoint(self, *, now: bool) -> list[Checkpoint]:
         """The engine's state if that is new, and wanted `now` or due."""

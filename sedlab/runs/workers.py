@@ -4,7 +4,9 @@ import collections
 import contextlib
 import functools
 import importlib
+import operator
 import os
+import pickle
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -18,15 +20,48 @@ T = TypeVar("T")
 CONNECTING = 10.0  # seconds to wait for a scheduler
 
 
+class _Shared:
+    """A context that its first user enters and its last user leaves, from any threads."""
+
+    def __init__(self, make: Callable[[], contextlib.AbstractContextManager]) -> None:
+        self.make, self.entered = make, contextlib.ExitStack()
+        self.guard, self.users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.guard:
+            if not self.users:
+                self.entered.enter_context(self.make())
+            self.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.guard:
+            self.users -= 1
+            if not self.users:
+                self.entered.close()
+
+
+@functools.cache
+def _libraries() -> threadpoolctl.ThreadpoolController:
+    importlib.import_module("scipy.linalg")  # brings a second BLAS, and only loaded ones are found
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
+
+
+# Inside, BLAS sums in one order, whatever the machine's number of cores.
+one_blas_thread = _Shared(lambda: _libraries().limit(limits=1))
+
+
 class Workers:
     """Threads of this process. The kernels that matter release the GIL."""
 
     remote = False  # whether a worker changes a copy of what it is given
     slice = 0.1  # seconds for which an engine steps before it reports
 
-    def __init__(self, executor: Executor, capacity: int) -> None:
+    def __init__(
+        self, executor: Executor, *, capacity: int, owner: contextlib.AbstractContextManager
+    ) -> None:
         self.executor = executor
         self.capacity = capacity  # tasks to keep in flight, so that no worker waits
+        self.lease = _Shared(lambda: owner)
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         return self.executor.submit(function, *arguments)
@@ -40,7 +75,7 @@ class Workers:
         placed, ahead = self.place(function), collections.deque[Future[T]]()
         try:
             for item in items:
-                ahead.append(self.submit(_apply, placed, _Opaque(item)))
+                ahead.append(self.submit(operator.call, placed, self.place(item)))
                 if len(ahead) > 4 * self.capacity:
                     yield ahead.popleft()
             while ahead:
@@ -57,61 +92,25 @@ class Cluster(Workers):
     slice = 1.0
 
     def __init__(self, client: Any) -> None:
-        super().__init__(client.get_executor(pure=False), capacity=256)  # workers may join at any time
+        # Workers may join at any time, so the scheduler is given more than it can start.
+        super().__init__(client.get_executor(pure=False), capacity=256, owner=client)
         self.client = client
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         return super().submit(_on_one_blas_thread, function, *arguments)
 
     def place(self, value: Any) -> Any:
-        # Unlike scattered data, a task's result is made again when its worker dies.
-        return self.client.submit(_Opaque.open, _Opaque(value), pure=False)
+        """As a task's result, which unlike scattered data is made again when its worker dies."""
+        import cloudpickle
+        import dask
 
-
-class _Opaque:
-    """Keeps Dask from looking inside a value, and from rebuilding its containers."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def open(self) -> Any:
-        return self.value
-
-
-def _apply(function: Callable[[Any], T], item: _Opaque) -> T:
-    return function(item.open())
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2 GB"}):
+            return self.client.submit(pickle.loads, cloudpickle.dumps(value), pure=False)
 
 
 def _on_one_blas_thread(function: Callable[..., T], *arguments: Any) -> T:
     with one_blas_thread:
         return function(*arguments)
-
-
-class _OneBlasThread:
-    """While any thread is inside, BLAS sums in one order, whatever the machine's number of cores."""
-
-    def __init__(self) -> None:
-        self.guard, self.inside = threading.Lock(), 0
-
-    @functools.cached_property
-    def libraries(self) -> threadpoolctl.ThreadpoolController:
-        importlib.import_module("scipy.linalg")  # brings a second BLAS, and only loaded ones are found
-        return threadpoolctl.ThreadpoolController()
-
-    def __enter__(self) -> None:
-        with self.guard:
-            if not self.inside:
-                self.limit = self.libraries.limit(limits=1, user_api="blas")
-            self.inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self.guard:
-            self.inside -= 1
-            if not self.inside:
-                self.limit.restore_original_limits()
-
-
-one_blas_thread = _OneBlasThread()
 
 
 def cores() -> int:
@@ -123,23 +122,20 @@ def cores() -> int:
 def hire(workers: int | Workers | None = None, scheduler: str | None = None) -> Iterator[Workers]:
     """That many threads (by default, one for each core), or the cluster at `scheduler`.
 
-    `Workers` that are hired already are passed through, so that many runs can share them.
+    `Workers` that are hired already are shared, and dismissed when their last user is done.
     """
-    with one_blas_thread:
-        if isinstance(workers, Workers):
-            yield workers
-        elif scheduler is not None:
-            with _connect(scheduler) as client:
-                yield Cluster(client)
-        else:
-            count = cores() if workers is None else workers
-            if not 1 <= count <= 1024:
-                raise SedlabError(f"workers must be from 1 to 1024, not {count}")
-            threads = ThreadPoolExecutor(count, "sedlab-worker")
-            try:
-                yield Workers(threads, capacity=count + 1)
-            finally:
-                threads.shutdown(cancel_futures=True)
+    if not isinstance(workers, Workers):
+        workers = _threads(workers) if scheduler is None else Cluster(_connect(scheduler))
+    with one_blas_thread, workers.lease:
+        yield workers
+
+
+def _threads(count: int | None) -> Workers:
+    count = cores() if count is None else count
+    if not 1 <= count <= 1024:
+        raise SedlabError(f"workers must be from 1 to 1024, not {count}")
+    threads = ThreadPoolExecutor(count, "sedlab-worker")
+    return Workers(threads, capacity=count + 1, owner=threads)
 
 
 def _connect(scheduler: str) -> Any:

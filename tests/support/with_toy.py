@@ -1,25 +1,41 @@
-"""Adds the toy system to sedlab's. As a script, this is the command line with it."""
+"""Adds the toy system to sedlab's, here or in another process."""
 
+import multiprocessing
 import os
-import subprocess
+import resource
 import sys
 from pathlib import Path
 
 from sedlab import cli, systems
 
 FOLDER = str(Path(__file__).with_name("systems"))
-ENVIRONMENT = {"PYTHONPATH": str(Path(__file__).parents[1])}
 
 
 def install():
-    systems.__path__.append(FOLDER)
+    if FOLDER not in systems.__path__:
+        systems.__path__.append(FOLDER)
 
 
-def spawn(*arguments, **options):
-    """`sedlab ARGUMENTS` in a process of its own."""
-    command = [sys.executable, "-m", "support.with_toy", *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, env=os.environ | ENVIRONMENT, **pipes, **options)
+def uninstall():
+    systems.__path__.remove(FOLDER)
+
+
+def spawn(*arguments, log, largest_file=resource.RLIM_INFINITY):
+    """`sedlab ARGUMENTS` in a process of its own, forked from one that has done the slow imports."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["sedlab.runs", "sedlab.cli.terminal", "scipy.linalg", "sed_eval"])
+    arguments = ([*map(str, arguments)], log, largest_file, dict(os.environ))
+    process = context.Process(target=_command, args=arguments, daemon=True)
+    process.start()
+    return process
+
+
+def _command(arguments, log, largest_file, environment):
+    os.environ.update(environment)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, resource.RLIM_INFINITY))
+    install()
+    sys.stdout = sys.stderr = log.open("w", buffering=1)
+    cli.main(arguments)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,78 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import with_toy
+from support.runs import outcome, steps, until
+
+import sedlab
+from sedlab import SedlabError
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The scheduler's address, and the workers' processes."""
+    folder = tmp_path_factory.mktemp("cluster")
+    contact = folder / "scheduler.json"
+    environment = os.environ | {"PYTHONPATH": str(Path(with_toy.__file__).parents[1])}
+
+    def dask(*arguments):
+        common = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        command = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", contact]
+        return subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
+
+    (folder / "toy.py").write_text("from support import with_toy; with_toy.install()")
+    scheduler = dask("scheduler", "--port", "0")
+    workers = [dask("worker", "--nthreads", "1", "--no-nanny", "--preload", "toy.py") for _ in range(2)]
+    try:
+        with distributed.Client(scheduler_file=str(contact), set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield json.loads(contact.read_text())["address"], workers
+    finally:
+        for process in (*workers, scheduler):
+            process.kill()
+            process.wait()
+
+
+def test_sweep_and_detect_give_the_local_results(cluster, plain, finished, tmp_path, monkeypatch):
+    address, _ = cluster
+    sedlab.sweep(plain, out=tmp_path, system="toy", seeds=[0, 1], scheduler=address)
+    assert outcome(sedlab.open_run(tmp_path / "seed=0")) == outcome(finished)
+    monkeypatch.chdir(plain)
+    remote = sedlab.detect(finished.path, "audio", scheduler=address)
+    pd.testing.assert_frame_equal(remote, sedlab.detect(finished.path, "audio"))
+    assert remote["filename"].str.startswith("audio/").all()
+
+
+def test_a_run_moves_between_a_cluster_and_threads(cluster, start, finished):
+    run = start(scheduler=cluster[0], paused=True).step(3).stop()
+    assert set(steps(run).values()) == {3}
+    assert outcome(sedlab.resume(run.path)) == outcome(finished)
+
+
+def test_a_worker_that_is_killed_midway_changes_nothing(cluster, start, folded, monkeypatch):
+    address, workers = cluster
+    monkeypatch.setattr("sedlab.runs.workers.Cluster.slice", 0.05)
+    run = start(folded, begin=sedlab.crossval, scheduler=address, delay=0.015)
+    until(lambda: run.history()[0])
+    workers[0].kill()
+    assert run.state.busy
+    assert outcome(run.wait()) == outcome(start(folded, begin=sedlab.crossval).wait())
+
+
+def test_a_wrong_address_is_one_line_and_leaves_no_folder(start, tmp_path, monkeypatch):
+    monkeypatch.setattr("sedlab.runs.workers.CONNECTING", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(SedlabError, match="no Dask scheduler answers"):
+            start(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+    assert not list(tmp_path.iterdir())
