@@ -1,6 +1,7 @@
 """Commands that use a detector."""
 
 import enum
+import functools
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from sedlab.systems.detector import Detector
 
 Format = enum.StrEnum("Format", ["dcase", "audacity", "raven"])
+Kind = enum.StrEnum("Kind", ["derivative", "kalman"])
 Target = enum.StrEnum("Target", ["c"])
 
 Out = Annotated[
@@ -42,15 +44,21 @@ def salience(
     audio: options.Audio,
     *,
     out: Out,
+    kind: Annotated[Kind, Option(help="Which salience marks the onsets.")] = Kind.derivative,
+    changes: options.Changes = None,
     format: LabelFormat = Format.dcase,
     force: Force = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Find events without classes, labels or training."""
+    from sedlab.salience.onsets import Constants
     from sedlab.systems.parts.boundaries import find_events
 
-    _search(find_events, audio, out, format, force, workers, scheduler)
+    find = functools.partial(
+        find_events, kind=kind.value, constants=Constants().updated(options.pairs(changes))
+    )
+    _search(find, audio, out, format, force, workers, scheduler)
 
 
 def export(

@@ -17,7 +17,7 @@ NewRun = Annotated[Path, Option("--out", metavar="RUN", help="The run's new fold
 System = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(systems.names())}.")]
 Preset = Annotated[str | None, Option(metavar="NAME", help='"paper" is the published recipe.')]
 Changes = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting: see `sedlab settings`.")
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeat for more.")
 ]
 Seed = Annotated[int, Option(metavar="N", help="One seed gives one result.")]
 Fold = Annotated[int | None, Option(metavar="K", help="Test on this fold, and train on the others.")]

@@ -101,8 +101,8 @@ def sweep(
     shown = table.drop(columns=["run", "state", "error"]).dropna(axis="columns", how="all")
     print(shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-"))
     print(Rule(segment=segment, collar=collar, onset_only=onset_only))
-    for run in (unfinished := table[table["state"] != "finished"].fillna("")).itertuples():
-        terminal.say(f"sedlab: {out / run.run}: {run.error or run.state}")
+    for run in (unfinished := table[table["state"] != "finished"]).itertuples():
+        terminal.say(f"sedlab: {out / run.run}: {run.error if run.state == 'failed' else run.state}")
     raise Exit(int(len(unfinished) > 0))
 
 

@@ -140,10 +140,10 @@ class Run:
     # What it has stored
 
     def history(
-        self, after: int = 0, *, fold: int | None = None, track: str | None = None
+        self, after: int = 0, *, fold: int | None = None, track: str | None = None, limit: int | None = None
     ) -> tuple[list[Row], int]:
         """The snapshots (of all folds, without detail) since the cursor `after`, and the next cursor."""
-        return self._store.history(after, fold, track)
+        return self._store.history(after, fold, track, limit)
 
     def snapshot(self, track: str, step: int | None = None, fold: int | None = None) -> Row:
         """One snapshot with its detail: by default, the track's latest."""

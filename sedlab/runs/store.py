@@ -107,16 +107,20 @@ class Store:
                 number: Order(*order) for number, *order in db.execute("SELECT * FROM orders ORDER BY id")
             }
 
-    def history(self, after: int, fold: int | None, track: str | None) -> tuple[list[Row], int]:
+    def history(
+        self, after: int, fold: int | None, track: str | None, limit: int | None
+    ) -> tuple[list[Row], int]:
         with self._transaction() as db:
             found = db.execute(
-                "SELECT fold, track, step, summary FROM snapshots "
-                "WHERE id > ? AND fold = coalesce(?, fold) AND track = coalesce(?, track) ORDER BY id",
-                [after, fold, track],
+                "SELECT id, fold, track, step, summary FROM snapshots WHERE id > ? "
+                "AND fold = coalesce(?, fold) AND track = coalesce(?, track) ORDER BY id LIMIT ?",
+                [after, fold, track, limit or -1],
             ).fetchall()
-            (cursor,) = db.execute("SELECT coalesce(max(id), 0) FROM snapshots").fetchone()
+            (last,) = db.execute("SELECT coalesce(max(id), 0) FROM snapshots").fetchone()
             db.commit()  # the writer need not wait for the unpacking
-            return [unpack(*row) for row in found], cursor
+            return [unpack(*row[1:]) for row in found], found[-1][0] if limit and len(
+                found
+            ) == limit else last
 
     def snapshot(self, fold: int, track: str, step: int | None) -> Row | None:
         """With its detail. No step means the latest."""

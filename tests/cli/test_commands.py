@@ -26,7 +26,7 @@ def template(tmp_path_factory):
 
 @pytest.fixture
 def call(template, tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds `data` and a finished `run`. Gives its status and both outputs."""
+    """Runs a command in a folder that holds `data` and a finished `run`. Gives its status and outputs."""
     monkeypatch.chdir(shutil.copytree(template, tmp_path / "here"))
 
     def call(command):

@@ -47,6 +47,8 @@ def test_a_cursor_gives_each_row_once(start):
             break
         run.wait(timeout=0.05)
     assert seen == run.history()[0]
+    first, cursor = run.history(limit=50)
+    assert (first, run.history(cursor, limit=50)[0]) == (seen[:50], seen[50:])
     assert [row.step for row in run.history(track="hiss")[0]] == list(range(1, 13))
 
 
