@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import hashlib
+import io
 import os
+import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +13,11 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 import xxhash
+
+REVISION = 1  # raise it whenever the same recipe comes to give other numbers
+
+_DIGEST_BYTES = 16
+_SETTLED = 2.0  # seconds: the coarsest file systems cannot tell two writes apart that are closer than this
 
 
 def folder() -> Path:
@@ -21,45 +28,49 @@ def folder() -> Path:
 def fingerprint(path: Path) -> str:
     """A hash of the file's content."""
     status = path.stat()
-    return _digest(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    hashed = _hashed.__wrapped__ if abs(time.time() - status.st_ctime) < _SETTLED else _hashed
+    return hashed(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 @functools.lru_cache(maxsize=100_000)
-def _digest(path: Path, _version: tuple[int, ...]) -> str:
+def _hashed(path: Path, _version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return _digest(file).hex()
+
+
+def _digest(file: io.BufferedIOBase) -> bytes:
+    """Of the rest of the file."""
+    return hashlib.file_digest(file, xxhash.xxh3_128).digest()  # type: ignore[arg-type]
 
 
 def cached(path: Path, recipe: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
-    """What `compute` gives for the audio file at `path`. `repr(recipe)` must name all else that it depends on.
+    """What `compute` gives for the audio at `path`. `repr(recipe)` must name all else that it depends on.
 
-    An entry ends with a checksum, so a damaged one is computed again. A full disk only costs time.
+    An entry starts with a checksum, so a damaged one is computed again. A full disk only costs time.
     """
-    entry = (
-        folder() / "arrays" / f"{xxhash.xxh3_128_hexdigest(f'{fingerprint(path)}{recipe!r}'.encode())}.npy"
-    )
-    with (
-        contextlib.suppress(OSError, ValueError, EOFError, SyntaxError, MemoryError),
-        entry.open("rb") as file,
-    ):
-        array = np.lib.format.read_array(file, allow_pickle=False)
-        if file.read() == _checksum(array):
-            return array
+    key = xxhash.xxh3_128_hexdigest(f"{REVISION} {fingerprint(path)} {recipe!r}".encode())
+    entry = folder() / "arrays" / key
+    with contextlib.suppress(OSError), entry.open("rb") as file:
+        if file.read(_DIGEST_BYTES) == _digest(file):
+            file.seek(_DIGEST_BYTES)
+            return np.lib.format.read_array(file, allow_pickle=False)
     array = np.ascontiguousarray(compute())
-    scratch = entry.with_suffix(f".{uuid.uuid4().hex}.part")
     with contextlib.suppress(OSError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with scratch.open("wb") as file:
-                np.lib.format.write_array(file, array, allow_pickle=False)
-                file.write(_checksum(array))
-            scratch.replace(entry)
-        finally:
-            scratch.unlink(missing_ok=True)
+        _write(entry, array)
     return array
 
 
-def _checksum(array: np.ndarray) -> bytes:
-    return (
-        xxhash.xxh3_64_digest(array.tobytes("A")) + repr((array.shape, array.strides, array.dtype)).encode()
-    )
+def _write(entry: Path, array: np.ndarray) -> None:
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    scratch = entry.with_suffix(f".{uuid.uuid4().hex}.part")
+    try:
+        with scratch.open("w+b") as file:
+            file.write(bytes(_DIGEST_BYTES))
+            np.lib.format.write_array(file, array, allow_pickle=False)
+            file.seek(_DIGEST_BYTES)
+            digest = _digest(file)
+            file.seek(0)
+            file.write(digest)
+        scratch.replace(entry)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sedlab.errors import SedlabError
+from sedlab.features.cascade import NODES, Cascade, round_size
 from sedlab.features.channels import first
-from sedlab.features.wavelets import Bands, Morlet, filter_bank, gaussian
+from sedlab.features.wavelets import Morlet, filter_bank, gaussian
 from sedlab.streams import Apply, Blocks, Chain, Resample, Stage
 
 FLOOR = np.float32(2**-20)
@@ -26,9 +26,7 @@ FLOOR = np.float32(2**-20)
 _PHI_SIGMA = 1 / (2 * np.pi * 0.1)  # in cells: kymatio's 0.1 / T in frequency
 _PHI_REACH = 8  # cells on each side
 _WAVELET_REACH = 2  # cells on each side, for both orders together
-_NODES = (1 + np.polynomial.chebyshev.chebpts1(4)) / 2  # where the cubic meets phi, within a cell
-_LANES = 4  # rows that SciPy's FFT takes at once
-_BLOCK = 2**17  # samples, unless that is under 32 cells
+_BLOCK = 3 * 2**15  # samples, unless that is under 32 cells
 
 
 @dataclass(frozen=True)
@@ -44,13 +42,13 @@ class Scattering:
     second: tuple[Morlet, ...]
 
     def __post_init__(self) -> None:
-        if not (1000 <= self.rate <= 10**6 and 32 <= self.stride <= 2**20):
+        if not (1000 <= self.rate <= 10**6 and 32 <= self.stride <= 2**18):
             raise SedlabError(f"scattering cannot take windows of {self.stride} samples at {self.rate} Hz")
         for bank in self.first, self.second:
             octaves = [wavelet.octave for wavelet in bank]
             if not 0 < len(bank) <= 200 or octaves != sorted(octaves):
                 raise SedlabError("a filter bank must hold 1 to 200 wavelets, from high to low")
-        if self.second[0].octave <= self.first[0].octave:
+        if not self.first[0].feeds(self.second[0]):
             raise SedlabError("every second-order wavelet needs a parent")
 
     @classmethod
@@ -71,7 +69,7 @@ class Scattering:
     @cached_property
     def pairs(self) -> np.ndarray:
         """Each second-order path's places in `first` and in `second`: (paths, 2)."""
-        slower = [[child.octave > parent.octave for parent in self.first] for child in self.second]
+        slower = [[parent.feeds(child) for parent in self.first] for child in self.second]
         return np.argwhere(np.reshape(slower, (-1, len(self.first))))[:, ::-1]
 
     @property
@@ -88,11 +86,11 @@ class Scattering:
     def coefficients(self) -> Stage:
         """From (samples, 1) at `self.rate` to S0, S1 and S2 as they are: (frames, width)."""
         cells = max(_BLOCK // self.stride, 32) - 2 * _WAVELET_REACH
-        margin, reach = _WAVELET_REACH * self.stride, _PHI_REACH * len(_NODES)
+        margin, reach = _WAVELET_REACH * self.stride, _PHI_REACH * len(NODES)
         return Chain(
             Blocks(self._cells, frames=cells, stride=self.stride, before=margin, after=margin),
             Blocks(
-                _averaged, frames=cells // 2, stride=len(_NODES), before=reach, after=reach, pad="symmetric"
+                _averaged, frames=cells // 2, stride=len(NODES), before=reach, after=reach, pad="symmetric"
             ),
         )
 
@@ -105,82 +103,16 @@ class Scattering:
     def _cells(self, block: np.ndarray) -> np.ndarray:
         """Every path before averaging, for a block with its margins: (cells * nodes, width)."""
         cells = len(block) // self.stride
-        paths = _cascade(self, _plan_size(cells))(block[:, 0])
-        return paths[:, _WAVELET_REACH : cells - _WAVELET_REACH].reshape(self.width, -1).T
+        paths = _cascade(self.first, self.second, self.stride, round_size(cells))(block[:, 0])
+        return paths[:, :, _WAVELET_REACH : cells - _WAVELET_REACH].transpose(2, 0, 1).reshape(-1, self.width)
 
 
-def _plan_size(cells: int) -> int:
-    """Round up to 2^k or 3 * 2^k, so that recordings of all lengths share a few cascades."""
-    step = 2 ** (cells.bit_length() - 2)
-    return -(-cells // step) * step
-
-
-class _Cascade:
-    """Both orders of wavelets and moduli on a block of `cells` cells, by circular convolution."""
-
-    def __init__(self, scattering: Scattering, cells: int) -> None:
-        self.cells, self.length = cells, cells * scattering.stride
-
-        def bands(wavelets: tuple[Morlet, ...], rate: float) -> Bands:
-            per_cell = max(math.ceil(rate * scattering.stride), scattering.stride // 512, 6)
-            size = cells * scipy.fft.next_fast_len(per_cell, real=True)
-            return Bands(wavelets, length=self.length, size=size)
-
-        # A modulus has no band limit. These are the lowest rates at which its aliases stay under 2%.
-        self.first = []
-        for start in range(0, len(scattering.first), _LANES):
-            parents = scattering.first[start : start + _LANES]
-            fastest = max((c.xi for c in scattering.second if c.octave > parents[0].octave), default=0)
-            self.first.append(bands(parents, max(12 * parents[0].sigma, 4 * fastest)))
-        self.second = [bands((child,), 4 * child.sigma) for child in scattering.second]
-        self.parents = np.bincount(scattering.pairs[:, 1])
-
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """(paths, cells, nodes)."""
-        samples = np.pad(samples, (0, self.length - len(samples)))
-        zero = self.length // 4
-        spectrum = np.roll(scipy.fft.fft(samples, norm="forward"), zero)
-        paths, envelopes = [self._at_nodes(samples[None])], []
-        for bands in self.first:
-            moduli = bands.moduli(sliding_window_view(spectrum, bands.width)[zero + bands.starts])
-            paths.append(self._at_nodes(moduli))
-            envelopes.append(scipy.fft.rfft(moduli, norm="forward"))
-        for bands, parents in zip(self.second, self.parents, strict=True):
-            paths.append(self._at_nodes(bands.moduli(_gathered(envelopes, parents, bands))))
-        return np.concatenate(paths)
-
-    def _at_nodes(self, signals: np.ndarray) -> np.ndarray:
-        samples = signals.reshape(-1, signals.shape[1] // self.cells)
-        weights = _node_weights(samples.shape[1])
-        nodes = samples @ weights[:-1]
-        nodes[:-1] += samples[1:, :1] * weights[-1]
-        return nodes.reshape(len(signals), self.cells, -1)
-
-
-_cascade = functools.lru_cache(maxsize=16)(_Cascade)
-
-
-def _gathered(envelopes: list[np.ndarray], rows: int, bands: Bands) -> np.ndarray:
-    """One wavelet's bins, negative ones included, from the first `rows` of some one-sided spectra."""
-    zero = -bands.starts[0]
-    bins = np.zeros((rows, bands.width), np.complex64)
-    for row, spectra in zip(range(0, rows, _LANES), envelopes, strict=False):
-        bins[row : row + _LANES, zero : zero + spectra.shape[1]] = spectra[: rows - row, : bands.width - zero]
-    np.conjugate(bins[:, 2 * zero : zero : -1], out=bins[:, :zero])
-    return bins
-
-
-@functools.cache
-def _node_weights(samples: int) -> np.ndarray:
-    """Each node's Lagrange polynomial across a cell, weighted by the trapezoid rule: (samples + 1, nodes)."""
-    powers = np.vander(np.linspace(0, 1, samples + 1), len(_NODES))
-    powers[[0, -1]] /= 2
-    return (powers @ np.linalg.inv(np.vander(_NODES)) / samples).astype(np.float32)
+_cascade = functools.lru_cache(maxsize=16)(Cascade)
 
 
 def _averaged(nodes: np.ndarray) -> np.ndarray:
     """Convolve with phi, and keep the middle of each cell."""
-    offsets = (np.arange(-_PHI_REACH, _PHI_REACH + 1)[:, None] + _NODES - 0.5).ravel()
+    offsets = (np.arange(-_PHI_REACH, _PHI_REACH + 1)[:, None] + NODES - 0.5).ravel()
     phi = gaussian(offsets / _PHI_SIGMA) / (_PHI_SIGMA * np.sqrt(2 * np.pi))
-    windows = sliding_window_view(np.ascontiguousarray(nodes), len(phi), axis=0)[:: len(_NODES)]
+    windows = sliding_window_view(nodes, len(phi), axis=0)[:: len(NODES)]
     return windows @ phi.astype(np.float32)

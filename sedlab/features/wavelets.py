@@ -32,13 +32,17 @@ class Morlet:
         low = self.xi - reach if self.xi > reach else -np.sqrt(reach**2 - self.xi**2)
         return low, self.xi + reach
 
+    def feeds(self, child: "Morlet") -> bool:
+        """Whether its modulus changes fast enough for `child` to find energy there, by kymatio's rule."""
+        return child.octave > self.octave
+
     def response(self, frequencies: np.ndarray) -> np.ndarray:
         """Its real Fourier transform, scaled so that its modulus in time sums to one."""
         times = np.linspace(-5, 5, 501)
         carrier = np.abs(np.exp(1j * times * self.xi / self.sigma) - self._kappa)
         norm = np.average(carrier, weights=gaussian(times))
         gabor, mean = gaussian((frequencies - self.xi) / self.sigma), gaussian(frequencies / self.sigma)
-        return ((gabor - self._kappa * mean) / norm).astype(np.float32)
+        return (gabor - self._kappa * mean) / norm
 
 
 def gaussian(sigmas: np.ndarray) -> np.ndarray:
@@ -61,7 +65,7 @@ class Bands:
         self.starts = np.floor(bands[:, 0]).astype(int)
         self.width = int(np.ceil(bands[:, 1] - self.starts).max())
         bins = self.starts[:, None] + np.arange(self.width)
-        self.responses = np.stack(list(map(Morlet.response, wavelets, bins / length)))
+        self.responses = np.stack(list(map(Morlet.response, wavelets, bins / length)), dtype=np.complex64)
         self.size = size
 
     def moduli(self, bands: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ class Shard:
         return np.split(self.frames, self.marker.edges[1:-1])
 
     def around(self, rows: np.ndarray, context: int) -> np.ndarray:
-        """Frames with their neighbours, which stop at their recording's ends: (rows, 2 * context + 1, bands)."""
+        """Frames with their neighbours, within their own recordings: (rows, 2 * context + 1, bands)."""
         edges = self.marker.edges
         following = edges.searchsorted(rows, "right")[:, None]
         neighbours = rows[:, None] + np.arange(-context, context + 1)
