@@ -40,12 +40,3 @@ def levels(ratios: np.ndarray) -> np.ndarray:
 def energy(ratios: np.ndarray) -> np.ndarray:
     """The energy of each frame, in dB above the background: (frames, 1)."""
     return 20 * np.log10(ratios.mean(axis=1, keepdims=True))
-
-
-def noisier(ratios: np.ndarray, quiet: np.ndarray, decibels: float) -> np.ndarray:
-    """`ratios` as they would be with a louder background, which is made of the `quiet` frames."""
-    if not decibels or quiet.sum() < AVERAGED:
-        return ratios
-    share = 10 ** (-decibels / 10)
-    noise = np.where(quiet[:, None], ratios, np.resize(ratios[quiet], ratios.shape))
-    return np.sqrt(share * ratios**2 + (1 - share) * noise**2)

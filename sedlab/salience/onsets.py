@@ -9,6 +9,7 @@ from sedlab.decoding import find_spans, in_seconds, moving_average
 from sedlab.settings import Settings, setting
 
 SLACK = 3  # frames by which a peak may lead the energy, besides what smoothing adds
+FAINTEST = 0.3  # the least share of the threshold and the excess that is asked of a faint recording
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,11 +18,12 @@ class Constants(Settings):
 
     smoothing: float = setting(0.05, "Seconds over which the salience is averaged (tau).", low=0, high=10)
     order: int = setting(10, "Frames from which the Kalman filter predicts (p).", low=1, high=100)
-    height: float = setting(1.2, "A peak must reach this multiple of the usual salience.", low=0, high=100)
+    height: float = setting(1.1, "A peak must reach this multiple of the usual salience.", low=0, high=100)
     gap: float = setting(0.2, "Onsets are at least this many seconds apart.", low=0, high=60)
     window: float = setting(0.05, "Seconds over which the energy is averaged.", low=0, high=10)
     threshold: float = setting(8.0, "An event ends when the energy falls below this.", low=-20, high=100)
     excess: float = setting(5.0, "An event must pass the threshold by this many dB.", low=0, high=100)
+    faint: float = setting(24.0, "A recording that peaks below this gets lower thresholds.", low=1, high=100)
     depth: float = setting(25.0, "An event also ends this many dB below its loudest.", low=1, high=200)
     hold: float = setting(0.25, "A dip shorter than this many seconds ends no event.", low=0, high=60)
     shortest: float = setting(0.1, "Events shorter than this many seconds are dropped.", low=0, high=60)
@@ -54,9 +56,10 @@ def pick(
     salience = moving_average(np.ascontiguousarray(change, np.float32), radius)
     salience /= max(np.partition(salience, len(salience) // 4)[len(salience) // 4], 1e-3)
     energy = moving_average(np.ascontiguousarray(energy, np.float32), energy_radius)
-    threshold = _threshold(energy, constants.threshold, constants.depth, hold)
+    share = min(max(float(energy.max()) / constants.faint, FAINTEST), 1.0)
+    threshold = _threshold(energy, share * constants.threshold, constants.depth, hold)
     loud = find_spans(energy - threshold, 0.0, 0.0, 0, 0, hold, shortest)
-    least = constants.threshold + constants.excess
+    least = share * (constants.threshold + constants.excess)
     spans = _pair(
         salience, energy, loud, least, constants.height, constants.rise, radius + SLACK, gap, hold, shortest
     )

@@ -1,5 +1,6 @@
 """Fitting the constants of onsets and offsets to strongly labelled training audio."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from sedlab import cache, events, streams
-from sedlab.salience import background
 from sedlab.salience.analysis import KINDS, ORDERS, Analysis, Kind
 from sedlab.salience.onsets import Constants
 from sedlab.scoring.rule import Rule
 from sedlab.scoring.scorer import Scorer
-from sedlab.systems.parts.boundaries import UNNAMED, Fitted
-from sedlab.systems.parts.boundaries_oracle import strongest_class
+from sedlab.systems.parts.boundaries import Fitted
+from sedlab.systems.parts.boundaries_oracle import nearest, strongest_class
 from sedlab.systems.parts.boundaries_pieces import Piece, leading, shuffled_pieces
 from sedlab.systems.parts.boundaries_settings import (
     TIMES,
@@ -27,17 +27,18 @@ from sedlab.systems.system import Task
 
 FRAMES = 400_000  # to fit on, at most
 PIECE = 6  # times the background's reach
-FEWEST = 5  # events that a class needs for constants of its own
+DOUBT = 0.4  # a change must gain this much F1 over the root of the event count: about a standard error
 PAPERS = ("smoothing", "order", "threshold")
 CANDIDATES: dict[str, Sequence[float]] = {
     "threshold": (-3, 1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22),
     "hold": (0.05, 0.1, 0.15, 0.25, 0.4, 0.7, 1.1, 1.5),
     "shortest": (0.02, 0.05, 0.1, 0.2, 0.5, 1),
     "excess": (0, 2, 5, 8, 12),
+    "faint": (1, 12, 24),
     "depth": (12, 16, 20, 25, 30, 100),
     "rise": (3, 5, 8, 12, 100),
     "window": (0.01, 0.03, 0.05, 0.1, 0.2),
-    "height": (0, 1.2, 1.5, 2, 3, 5, 8),
+    "height": (0, 1.1, 1.5, 2, 3, 5, 8),
     "smoothing": (0.01, 0.03, 0.05, 0.1, 0.2, 0.3),
     "order": ORDERS,
 }
@@ -47,15 +48,19 @@ Grid = Mapping[str, Sequence[float]]
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """A piece of training audio with at least one event."""
+
     curves: np.ndarray
     duration: float
-    events: pd.DataFrame
+    events: pd.DataFrame  # by onset
 
 
 def fit_constants(task: Task, settings: SalienceSettings, analysis: Analysis) -> dict[Kind, Fitted]:
     """For each kind of salience: general constants, then each class's on the clips where it is strongest."""
     scale = time_scale(task.data.train)
     start, examples = first_constants(settings, scale), _examples(task, analysis)
+    if not examples:
+        return dict.fromkeys(KINDS, Fitted(start))
     grid = {
         name: [round(value * scale, 4) for value in values] if name in TIMES else values
         for name, values in CANDIDATES.items()
@@ -75,87 +80,72 @@ def _fit(
     own: Sequence[str],
     kind: Kind,
 ) -> Fitted:
-    grid = {name: values for name, values in grid.items() if name != "order" or kind == "kalman"}
-    descend = partial(_descend, analysis, rule, kind)
-    general = descend(examples, start, grid)
+    counts = Counter(label for example in examples for label in example.events["event_label"])
     groups: dict[str, list[Example]] = {}
     for example in examples:
-        if own and (label := strongest_class(example.events)) is not None:
-            groups.setdefault(label, []).append(example)
+        groups.setdefault(str(strongest_class(example.events)), []).append(example)
+    grid = {name: values for name, values in grid.items() if name != "order" or kind == "kalman"}
+    general = _climb(_Judge(examples, analysis, kind, rule, counts), start, grid)
     grid = {name: values for name, values in grid.items() if name in own}
-    classes = {label: descend(groups[label], general, grid) for label in sorted(groups)}
+    judges = {label: _Judge(groups[label], analysis, kind, rule, counts) for label in sorted(groups)}
+    classes = {label: _climb(judge, general, grid) for label, judge in judges.items()}
     return Fitted(general, {label: fitted for label, fitted in classes.items() if fitted != general})
 
 
-def _descend(
-    analysis: Analysis, rule: Rule, kind: Kind, examples: list[Example], best: Constants, grid: Grid
-) -> Constants:
-    """Change one constant at a time, while the class-free event F1 gains more than a hit is worth."""
-    count = sum(len(example.events) for example in examples)
-    if count < FEWEST:
-        return best
-    named = (
-        example.events.assign(filename=str(i), event_label=UNNAMED) for i, example in enumerate(examples)
-    )
-    scorer = Scorer(events.joined(named), [str(i) for i in range(len(examples))], rule)
+class _Judge:
+    """The event F1 of some constants with oracle labels. An event weighs the less, the commoner its class."""
 
-    def f1(constants: Constants) -> float:
-        found = [analysis.pick(each.curves, each.duration, constants, kind).spans for each in examples]
-        recordings = np.repeat(np.arange(len(found)), [len(spans) for spans in found])
-        return scorer.class_errors(UNNAMED, recordings, *np.concatenate(found).T[:2])["event_f1"] or 0.0
+    def __init__(
+        self, examples: list[Example], analysis: Analysis, kind: Kind, rule: Rule, counts: Mapping[str, int]
+    ) -> None:
+        self.examples, self.analysis, self.kind = examples, analysis, kind
+        reference = events.joined(each.events.assign(filename=str(i)) for i, each in enumerate(examples))
+        self.scorer = Scorer(reference, [str(i) for i in range(len(examples))], rule)
+        self.codes, labels = pd.factorize(reference["event_label"])
+        self.weights = {label: 1 / counts[label] for label in labels}
+        # All examples on one time axis, so far apart that the nearest onset is always in the same one.
+        self.apart = 3 * max(each.duration for each in examples)
+        self.onsets = reference["filename"].to_numpy(int) * self.apart + reference["onset"].to_numpy()
 
-    highest, before = f1(best), None
-    while best != before:
-        before = best
-        for name, values in grid.items():
-            tried = {constants: f1(constants) for constants in (best.updated({name: v}) for v in values)}
-            if max(tried.values()) > highest + 1 / count:
-                best, highest = max(tried.items(), key=lambda pair: pair[1])
+    def __call__(self, constants: Constants) -> float:
+        found = [self.analysis.pick(e.curves, e.duration, constants, self.kind).spans for e in self.examples]
+        places = np.repeat(np.arange(len(found)), [len(spans) for spans in found])
+        onsets, offsets, _ = np.concatenate(found).T
+        codes = self.codes[nearest(self.onsets, places * self.apart + onsets)]
+        total = np.zeros(3)
+        for code, (label, weight) in enumerate(self.weights.items()):
+            own = codes == code
+            total += weight * np.array(
+                self.scorer.class_counts(label, places[own], onsets[own], offsets[own])[1]
+            )
+        hits, reference, estimate = total
+        return 2 * hits / (reference + estimate)
+
+
+def _climb(judge: _Judge, best: Constants, grid: Grid) -> Constants:
+    """Make the best change to one constant, again and again, while it gains more than chance might."""
+    margin, highest = DOUBT / np.sqrt(len(judge.onsets)), judge(best)
+    while grid:
+        changed = [best.updated({name: value}) for name, values in grid.items() for value in values]
+        scores = [judge(constants) for constants in changed]
+        if max(scores) <= highest + margin:
+            break
+        best, highest = changed[int(np.argmax(scores))], max(scores)
     return best
 
 
 def _examples(task: Task, analysis: Analysis) -> list[Example]:
-    """Pieces of the training part, those with events first, made as noisy as the weakly labelled audio."""
     train, rng = task.data.train, np.random.default_rng([task.seed, 3])
     pieces = shuffled_pieces(train.recordings, PIECE * analysis.reach, rng)
-    labels = {piece: piece.events(train) for piece in pieces}
-    chosen = leading(sorted(pieces, key=lambda piece: labels[piece].empty), FRAMES * analysis.hop)
-    noise = _missing_noise(task, analysis, chosen, rng)
-    items = [(piece, labels[piece]) for piece in chosen]
-    curves = task.map(partial(_curves, analysis, noise), items, "Salience")
-    return [Example(each, piece.duration, table) for each, (piece, table) in zip(curves, items, strict=True)]
+    labels = {piece: table for piece in pieces if len(table := piece.events(train))}
+    chosen = leading(list(labels), FRAMES * analysis.hop)
+    curves = task.map(partial(_curves, analysis), chosen, "Salience")
+    return [Example(each, piece.duration, labels[piece]) for each, piece in zip(curves, chosen, strict=True)]
 
 
-def _missing_noise(task: Task, analysis: Analysis, strong: Sequence[Piece], rng: np.random.Generator) -> int:
-    """By how many dB the strongly labelled audio stands out more from its background than the rest does.
-
-    That audio is often synthetic, and cleaner than what the detector will hear.
-    """
-    recordings = (*task.data.weak.recordings, *task.data.unlabelled.recordings)
-    sides = strong[:60], shuffled_pieces(recordings, PIECE * analysis.reach, rng)[:60]
-    if min(map(len, sides)) < 20:
-        return 0
-    clean, real = (np.median(task.map(partial(_loudest, analysis), side, "Noise levels")) for side in sides)
-    if (noise := round(clean - real)) < 3:
-        return 0
-    task.note(
-        f"Onsets and offsets are fitted with {noise} dB more background, as in the weakly labelled audio."
+def _curves(analysis: Analysis, piece: Piece) -> np.ndarray:
+    return cache.cached(
+        piece.recording.path,
+        (analysis, piece.start, piece.stop),
+        lambda: streams.drain(analysis.curves(), [piece.ratios(analysis)]),
     )
-    return noise
-
-
-def _loudest(analysis: Analysis, piece: Piece) -> float:
-    return float(background.energy(piece.ratios(analysis)).max())
-
-
-def _curves(analysis: Analysis, noise: int, item: tuple[Piece, pd.DataFrame]) -> np.ndarray:
-    piece, labels = item
-
-    def compute() -> np.ndarray:
-        ratios = piece.ratios(analysis)
-        named = labels.assign(event_label=UNNAMED)
-        quiet = ~events.roll(named, [UNNAMED], frames=len(ratios), hop=analysis.hop)[:, 0]
-        return streams.drain(analysis.curves(), [background.noisier(ratios, quiet, noise)])
-
-    recipe = analysis, piece.start, piece.stop, noise, labels[["onset", "offset"]].to_numpy().tolist()
-    return cache.cached(piece.recording.path, recipe, compute)

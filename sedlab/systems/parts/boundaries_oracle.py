@@ -9,6 +9,11 @@ from sedlab.salience.analysis import Kind
 from sedlab.systems.parts.boundaries import Boundaries, unnamed_events
 
 
+def nearest(onsets: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each of `times`, the place of the nearest of the ascending `onsets`."""
+    return np.searchsorted((onsets[1:] + onsets[:-1]) / 2, times)
+
+
 def oracle_labels(reference: pd.DataFrame, estimate: pd.DataFrame) -> pd.DataFrame:
     """Each detection with the class of the reference event whose onset is nearest.
 
@@ -18,11 +23,9 @@ def oracle_labels(reference: pd.DataFrame, estimate: pd.DataFrame) -> pd.DataFra
     labelled = []
     for name, found in estimate.groupby("filename", sort=False):
         if name in rows:
-            truth = reference.iloc[rows[name]]
-            distances = np.abs(found["onset"].to_numpy()[:, None] - truth["onset"].to_numpy())
-            labelled.append(
-                found.assign(event_label=truth["event_label"].to_numpy()[distances.argmin(axis=1)])
-            )
+            truth = reference.iloc[rows[name]].sort_values("onset", kind="stable")
+            mates = nearest(truth["onset"].to_numpy(), found["onset"].to_numpy())
+            labelled.append(found.assign(event_label=truth["event_label"].to_numpy()[mates]))
     return events.joined(labelled)
 
 

@@ -28,11 +28,11 @@ class Piece:
         return streams.drain(stage, audio.blocks(self.recording.path, start=self.start, stop=self.stop))
 
     def events(self, part: Part) -> pd.DataFrame:
-        """The reference events in it, cut to it and timed from its start."""
+        """The reference events in it, cut to it, timed from its start, and in order."""
         events = part.events_of(self.recording)
         events = events[(events["onset"] < self.stop) & (events["offset"] >= self.start)]
         times = (events[["onset", "offset"]] - self.start).clip(0, self.duration)
-        return events.assign(onset=times["onset"], offset=times["offset"])
+        return events.assign(onset=times["onset"], offset=times["offset"]).sort_values("onset")
 
 
 def shuffled_pieces(recordings: Iterable[Recording], longest: float, rng: np.random.Generator) -> list[Piece]:
