@@ -3,7 +3,19 @@
 import importlib
 from typing import Any
 
-_HOMES = {"serve": "shell", "Workspace": "workspace", "Monitor": "monitor.page", "Inside": "inside.page"}
+_HOMES = {
+    "serve": "shell",
+    "save_network": "graph.files",
+    "Workspace": "workspace",
+    "Monitor": "monitor.page",
+    "Inside": "inside.page",
+    "DataView": "data",
+    "Errors": "review.errors",
+    "Tuning": "review.tuning",
+    "Correcting": "review.correcting",
+    "Compare": "compare.page",
+    "write_report": "report",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """Starting a run, and pausing, stepping, stopping and resuming one."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import panel as pn
 from sedlab import systems
 from sedlab.runs import Run, State
 from sedlab.scoring.rule import Rule
+from sedlab.settings import Settings, setting
 from sedlab.views import theme
 from sedlab.views.form import SettingsForm
 from sedlab.views.html import Html, message
@@ -16,6 +18,15 @@ from sedlab.views.picker import RunPicker
 from sedlab.views.workspace import DEMO, Workspace
 
 _DEFAULT = "default"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splitting(Settings):
+    seed: int = setting(0, "One seed gives one result.", low=0, high=2**32 - 1)
+    crossval: bool = setting(False, "Train once for each fold, and pool the scores.")
+    group: str | None = setting(
+        None, "What a split keeps together: recording, folder, a column or a pattern."
+    )
 
 
 class RunControls(RunPicker):
@@ -30,8 +41,8 @@ class RunControls(RunPicker):
         )
         self.preset = pn.widgets.Select(label="Preset", options=[_DEFAULT], width=100, margin=5)
         self.more = pn.widgets.Toggle(label="Settings", margin=5, align="end")
-        self.form, self.rule = SettingsForm(), SettingsForm()
-        self.seed = pn.widgets.IntInput(label="seed", value=0, start=0, width=160, margin=5)
+        self.form, self.rule, self.splitting = SettingsForm(), SettingsForm(), SettingsForm(Splitting())
+        self.rule.show(Rule(), without=["offset_share"])
         self._drawer = theme.column(visible=False)
         self.buttons = {
             label: pn.widgets.Button(label=label, width=74, margin=(5, 2), align="end", disabled=True)
@@ -87,8 +98,8 @@ class RunControls(RunPicker):
         source, system, preset = self.data.value, self.system.value, self._preset()
         changes = self.form.changes if self._filled == (system, self.preset.value) else {}
         systems.get(system).settings(preset, changes)  # a bad value is refused before any slow work
-        rule = self.rule.changes
-        options = {"system": system, "preset": preset, "seed": self.seed.value, **rule, **changes}
+        splitting = asdict(Splitting().updated(self.splitting.changes))
+        options = {"system": system, "preset": preset, **splitting, **self.rule.changes, **changes}
         self.background(
             lambda: self.workspace.start(source, **options), self._started, title="Reading the data…"
         )
@@ -111,11 +122,9 @@ class RunControls(RunPicker):
         if self.more.value and self._filled != (self.system.value, self.preset.value):
             system = systems.get(self.system.value)
             self.form.show(system.settings(self._preset()))
-            if self._filled is None:
-                self.rule.show(Rule(), without=["offset_share"])
             about = Html(theme.heading(system.name, system.summary), margin=(8, 5, 0))
-            scoring = Html(theme.heading("Scoring", "and the random seed"), margin=(8, 5, 0))
-            self._drawer.objects = [about, self.form, scoring, theme.row(theme.styled(self.seed), self.rule)]
+            scoring = Html(theme.heading("Splitting and scoring"), margin=(8, 5, 0))
+            self._drawer.objects = [about, self.form, scoring, theme.row(self.splitting, self.rule)]
             self._filled = (self.system.value, self.preset.value)
 
 

@@ -56,7 +56,7 @@ def spectrogram(
     columns: int = COLUMNS,
     rows: int = ROWS,
 ) -> Picture:
-    """From `start` to `stop` seconds and `low` to `high` Hz, on a mel scale. Each cell is its loudest part."""
+    """From `start` to `stop` seconds and `low` to `high` Hz, on a mel scale. A cell is its loudest part."""
     rate = audio.info(path).rate
     first, count = round(start * rate), max(round((stop - start) * rate), 1)
     wanted = np.clip(count / 100, rate / 250, rate / 25) * max(1, rate / 16 / max(high - low, 1))
@@ -76,7 +76,7 @@ def spectrogram(
 
 def _windows(path: Path, starts: np.ndarray, length: int) -> np.ndarray:
     """The mean of the channels from each of the ascending `starts`, with zeros beyond the ends."""
-    with audio._opened(path) as file:
+    with audio.opened(path) as file:
 
         def read(first: int, count: int) -> np.ndarray:
             file.seek(min(max(first, 0), file.frames))

@@ -19,7 +19,7 @@ NO_RUN = message(
 
 
 class RunPicker(View):
-    """`run` is the chosen run: at first the one in the page's address, or else the newest. Watch it, then poll."""
+    """`run` is at first the run in the page's address, or else the newest. Watch it, then poll."""
 
     run: Any = param.Parameter()
 

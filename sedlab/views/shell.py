@@ -33,6 +33,11 @@ class Page:
 PAGES = {
     "monitor": Page("Monitor", "sedlab.views.monitor.page:Monitor"),
     "inside": Page("Inside a network", "sedlab.views.inside.page:Inside"),
+    "errors": Page("Errors", "sedlab.views.review.errors:Errors"),
+    "tuning": Page("Tuning", "sedlab.views.review.tuning:Tuning"),
+    "corrections": Page("Corrections", "sedlab.views.review.correcting:Correcting"),
+    "compare": Page("Compare", "sedlab.views.compare.page:Compare"),
+    "data": Page("Data", "sedlab.views.data:DataView"),
 }
 
 

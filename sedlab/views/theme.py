@@ -36,7 +36,7 @@ Layout = TypeVar("Layout", bound=pn.viewable.Viewable)
 
 
 def styled(layout: Layout) -> Layout:
-    """Gives the widgets in `layout` the look. A view does this itself, except for widgets that it adds later."""
+    """Gives the widgets in `layout` the look. A view need only call it for widgets that it adds later."""
     for widget in layout.select(pn.widgets.Widget):
         if _WIDGETS not in widget.stylesheets:
             widget.stylesheets = [*widget.stylesheets, _WIDGETS]
@@ -65,7 +65,12 @@ def column(*items: Any, **options: Any) -> pn.Column:
 def plot(*, height: int, **options: Any) -> figure:
     """A quiet Bokeh figure that fills its width. It has no tools unless some are named."""
     defaults = {"tools": "", "toolbar_location": None, "sizing_mode": "stretch_width"}
-    made = figure(height=height, outline_line_color=None, **{**defaults, **options})
+    made = figure(
+        height=height,
+        outline_line_color=None,
+        css_variables={"--outline-width": "0"},
+        **{**defaults, **options},
+    )
     for grid in made.grid:
         grid.update(grid_line_color=LINE, grid_line_alpha=0.7)
     for axis in made.axis:

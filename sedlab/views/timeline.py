@@ -24,6 +24,7 @@ MOST_MARKS = 3000  # in sight at once; beyond that, the longest are drawn
 SHORTEST_SOUND = 0.3  # seconds: a shorter event is played with its surroundings
 MARGIN = 110  # pixels left of every plot
 _DEPTH = 120  # dB in a picture, which is sent as bytes
+_CONTRAST = 60  # dB from black to white, at first
 _TICKS = np.array([0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128]) * 1000
 _MARK = {"onset": [], "offset": [], "lane": [], "colour": [], "text": [], "low": [], "high": []}
 _CLOCK = """
@@ -36,7 +37,7 @@ return `${Math.floor(tick / 60)}:${(tick % 60).toFixed(digits).padStart(digits ?
 class Timeline(View):
     """`show` a recording, then `mark` events. A click on an event plays it and calls `on_select(row)`.
 
-    Drag to pan; scroll with Ctrl held, or use the buttons, to zoom. The zoom stays until the recording changes.
+    Dragging pans, and scrolling with Ctrl held zooms. The zoom stays until the recording changes.
     `analyse(path, start, stop, low, high)` makes the picture.
     """
 
@@ -81,7 +82,9 @@ class Timeline(View):
     def _build_picture(self, height: int) -> None:
         self.picture = self.add_plot(height=height, label="kHz", name="picture", y_range=models.Range1d(0, 1))
         self.picture.grid.visible = False
-        self._colours = models.LinearColorMapper(palette=Magma256, low=255 * (1 - 70 / _DEPTH), high=255)
+        self._colours = models.LinearColorMapper(
+            palette=Magma256, low=255 * (1 - _CONTRAST / _DEPTH), high=255
+        )
         self.picture.image("image", x="x", y=0, dw="dw", dh=1, source=self.image, color_mapper=self._colours)
         self.picture.yaxis.ticker = models.FixedTicker(ticks=[])
         # Bokeh tells every figure that shares the range, so one listener hears all pans and zooms.
@@ -115,7 +118,9 @@ class Timeline(View):
         slider: dict[str, Any] = {"width": 170, "margin": (0, 12), "align": "end"}
         self.band = pn.widgets.RangeSlider(label="kHz", start=0, end=8, value=(0, 8), step=0.05, **slider)
         self.band.param.watch(self.guarded(lambda event: self._draw()), "value_throttled")
-        self.contrast = pn.widgets.IntSlider(label="Range in dB", start=20, end=_DEPTH, value=70, **slider)
+        self.contrast = pn.widgets.IntSlider(
+            label="Range in dB", start=20, end=_DEPTH, value=_CONTRAST, **slider
+        )
         code = f"colours.low = 255 * (1 - cb_obj.value / {_DEPTH})"
         self.contrast.jscallback(args={"colours": self._colours}, value=code)
         self._zooms = []
@@ -223,7 +228,7 @@ class Timeline(View):
         image = np.clip(255 * (1 + levels / _DEPTH), 0, 255).astype(np.uint8, order="C")
         start, stop = self.window
         self.image.data = {"image": [image], "x": [start], "dw": [stop - start]}
-        _label(self.picture, _frequency_ticks(picture.frequencies))
+        _label(self.picture, _frequency_ticks(picture.frequencies, 15 / self.picture.height))
         self._draw_marks()
 
     def _draw_marks(self) -> None:
@@ -245,14 +250,14 @@ def _label(plot: figure, names: dict[float, str]) -> None:
     plot.yaxis.major_label_overrides = {place: models.PlainText(name) for place, name in names.items()}
 
 
-def _frequency_ticks(frequencies: np.ndarray) -> dict[float, str]:
-    """Heights in [0, 1] and their labels in kHz."""
+def _frequency_ticks(frequencies: np.ndarray, gap: float) -> dict[float, str]:
+    """Heights in [0, 1], at least `gap` apart, and their labels in kHz."""
     low, high = frequencies[0], frequencies[-1]
     ticks = _TICKS[(low < _TICKS) & (high > _TICKS)]
     if len(ticks) < 3:
         ticks = np.linspace(low, high, 6)[1:-1].round(-1)
     heights = np.interp(ticks, frequencies, (np.arange(len(frequencies)) + 0.5) / len(frequencies)).round(3)
-    apart = np.diff(heights, append=1.04) > 0.06
+    apart = np.diff(heights, append=1 + gap / 2) > gap
     return {
         float(height): f"{tick / 1000:g}" for height, tick in zip(heights[apart], ticks[apart], strict=True)
     }

@@ -15,9 +15,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from sedlab import runs
 from sedlab.datasets import Dataset, Recording, load_dataset
 from sedlab.errors import SedlabError
-from sedlab.runs import Run, crossval, list_runs, train
+from sedlab.runs import Run, list_runs
 from sedlab.runs.spec import Spec
 
 DEMO = "demo"
@@ -64,12 +65,16 @@ class Workspace:
             run = Run(path)
         return self._keep(run)
 
-    def start(self, source: str, *, system: str, folds: bool = False, **options: Any) -> Run:
-        """A new run in the background, with the options of `train` or, with `folds`, of `crossval`."""
-        dataset = self.dataset(source, group=options.get("group"))
+    def start(self, source: str, *, system: str, crossval: bool = False, **options: Any) -> Run:
+        """A new run in the background, with the options of `train` or, likewise, of `crossval`."""
+        group = options.get("group")
+        self._datasets.pop((_source(source), group), None)  # its labels may have been edited since
+        dataset = self.dataset(source, group=group)
         with _STARTING:
             out = self.new_path(f"{Path(source).stem}-{system}")
-            run = (crossval if folds else train)(dataset, out=out, system=system, wait=False, **options)
+            run = (runs.crossval if crossval else runs.train)(
+                dataset, out=out, system=system, wait=False, **options
+            )
         self.run_names(fresh=True)
         return self._keep(run)
 

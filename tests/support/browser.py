@@ -1,4 +1,4 @@
-"""Served pages and Chromium. A conftest.py imports the fixtures that it needs; every folder shares one browser."""
+"""Served pages, and one Chromium for all tests."""
 
 import atexit
 import contextlib
@@ -18,6 +18,10 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 PATIENCE = 90  # seconds; a cold Numba cache on a busy machine needs them
 SIZE = {"width": 1440, "height": 1200}
+_SERVE = """
+import sys, sedlab.views
+sedlab.views.serve(sys.argv[2], data=sys.argv[3:], port=int(sys.argv[1]), show=False)
+"""
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -57,20 +61,28 @@ def served(folder, *data, app=None, **options):
     """Every page (at `url`/monitor and so on) or, through `panel serve`, one file of apps/."""
     port = free_port()
     if app is None:
-        code = "import sys, sedlab.views as v; v.serve(sys.argv[2], data=sys.argv[3:], port=int(sys.argv[1]), show=False)"
-        return listening(["-c", code, port, folder, *data], port, **options)
+        return listening(["-c", _SERVE, port, folder, *data], port, **options)
     place = ["--address", "127.0.0.1", "--port", port, "--allow-websocket-origin", f"127.0.0.1:{port}"]
     arguments = ["--args", folder, *(["--data", *data] if data else [])]
     return listening(["-m", "panel", "serve", ROOT / "apps" / app, *place, *arguments], port, **options)
 
 
+_running = contextlib.ExitStack()
+atexit.register(_running.close)
+
+
 @functools.cache
 def chromium():
     """The one browser of this process."""
-    playwright = sync_playwright().start()
-    atexit.register(playwright.stop)
+    playwright = _running.enter_context(sync_playwright())
+    _running.callback(chromium.cache_clear)
     flags = ["--autoplay-policy=no-user-gesture-required", "--disable-gpu"]
     return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+def close_chromium():
+    """Playwright holds this thread's event loop, which other tests may need."""
+    _running.close()
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ export function render({ model, el, view }) {
     const time = current.start + current.audio.currentTime
     label.textContent = `${clock(time)}  ${current.title}`
     movePlayhead(time)
+    window.dispatchEvent(new CustomEvent("sedlab:playhead", { detail: { playhead: model.playhead, time } }))
     frame = setTimeout(follow, 33)
   }
   const stop = () => {
