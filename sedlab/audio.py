@@ -18,6 +18,7 @@ RATES = (200, 1_536_000)  # the lowest and the highest, in Hz
 LOUDEST = 1e12  # a sample's size: its square must fit into float32, many times over
 
 _FLOATING = ("FLOAT", "DOUBLE")
+_MP3_LEAD = 2**15  # samples that are decoded before an excerpt, as a frame may lean on earlier ones
 _UNKNOWN_SIZES = (0xFFFFFFFF, 0x80000000, 0x7FFFFFFF, 0x7FFFF000)  # what programs that write to a pipe state
 
 
@@ -32,13 +33,19 @@ class AudioInfo:
         return self.samples / self.rate
 
 
+class _File(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """Otherwise soundfile seeks after every read, and an MP3 decoder then drops some frames."""
+        return False
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[soundfile.SoundFile]:
     """The open file, if its header is sound. Whatever then fails in reading it is a `SedlabError`."""
     try:
         if not path.is_file():
             raise SedlabError(f"{path}: no such file")
-        with soundfile.SoundFile(path) as file:
+        with _File(path) as file:
             if fault := _header_fault(file):
                 raise SedlabError(f"{path}: {fault}")
             yield file
@@ -68,9 +75,9 @@ def _is_cut(log: str) -> bool:
 
 
 def info(path: Path) -> AudioInfo:
-    """What the header says, after a look at whether a FLAC or MP3 file is as long as that."""
+    """What the header says, after a look at whether a FLAC file is as long as that."""
     with opened(path) as file:
-        if file.format in ("FLAC", "MP3") and not _has_sample(file, max(file.frames - _slack(file) - 1, 0)):
+        if file.format == "FLAC" and not _has_sample(file, file.frames - 1):
             raise SedlabError(f"{path}: the audio is cut off before {file.frames / file.samplerate:.3f} s")
         return AudioInfo(file.samplerate, file.channels, file.frames)
 
@@ -94,17 +101,27 @@ def blocks(path: Path, *, start: float = 0.0, stop: float | None = None) -> Iter
         first = min(max(round(start * rate), 0), file.frames)
         end = file.frames if stop is None else min(round(stop * rate), file.frames)
         if 0 < first < end:
-            file.seek(first)
+            lead = min(first, _MP3_LEAD) if file.format == "MP3" else 0
+            file.seek(first - lead)
+            file.read(lead)
         for position in range(first, end, size):
             block = np.zeros((min(size, end - position), file.channels), np.float32)
-            reached = position + len(file.read(out=block))
+            reached = position + _fill(block, file)
             if reached < min(position + len(block), file.frames - _slack(file)):
-                raise SedlabError(f"{path}: the audio is cut off at {reached / rate:.3f} s")
+                raise SedlabError(f"{path}: the audio is cut off or damaged after {reached / rate:.3f} s")
             if file.subtype in _FLOATING and not np.abs(block).max() <= LOUDEST:
                 at = np.argmin(np.abs(block).ravel() <= LOUDEST)
                 time = (position + at // file.channels) / rate
                 raise SedlabError(f"{path}: the sample at {time:.3f} s is {_described(block.flat[at])}")
             yield block
+
+
+def _fill(block: np.ndarray, file: soundfile.SoundFile) -> int:
+    """How many samples could be read into the block: none, if the decoder fails in it."""
+    try:
+        return len(file.read(out=block))
+    except soundfile.LibsndfileError:
+        return 0
 
 
 def _described(sample: float) -> str:
@@ -118,10 +135,10 @@ def read(path: Path, *, start: float = 0.0, stop: float | None = None) -> np.nda
 
 
 def check_samples(path: Path) -> None:
-    """Raise now what reading would, if the file is of a kind that can hold samples such as NaN."""
+    """Raise now what reading would, where a header cannot tell: NaN samples, or a cut MP3 file."""
     with opened(path) as file:
-        floating = file.subtype in _FLOATING
-    for _ in blocks(path) if floating else ():
+        doubtful = file.subtype in _FLOATING or file.format == "MP3"
+    for _ in blocks(path) if doubtful else ():
         pass
 
 

@@ -123,16 +123,16 @@ class Corrections:
     def _table(self, name: str) -> pd.DataFrame:
         """Recordings keep their names and their order, so that runs on both data sets can be compared."""
         part: Part = getattr(self.dataset, name)
-        table = pd.DataFrame(
-            [(one.name, ",".join(one.tags), one.group, str(one.path)) for one in part.recordings],
-            columns=["filename", "event_labels", "group", "audio_path"],
-        )
+        rows = [(one.name, ",".join(one.tags), one.group, str(one.path)) for one in part.recordings]
+        rows += [(missing, "", None, "") for missing in part.missing]
+        table = pd.DataFrame(rows, columns=["filename", "event_labels", "group", "audio_path"])
         if name != "weak":
             table = table.drop(columns="event_labels")
         if name == "train" and self.dataset.folds:
             fold_of = {held: number for number, names in self.dataset.folds.items() for held in names}
             table["fold"] = table["filename"].map(fold_of)
         if name in ("train", "test"):
-            rows = table.merge(self.events, how="left", on="filename")
-            table = rows[list(dict.fromkeys([*tables.REFERENCE, *table]))]
+            labels = tables.joined([self.events, part.missing_events], columns=tables.REFERENCE)
+            columns = list(dict.fromkeys([*tables.REFERENCE, *table]))
+            table = table.merge(labels, how="left", on="filename")[columns]
         return table if table["group"].notna().any() else table.drop(columns="group")

@@ -31,6 +31,7 @@ class Part:
     recordings: tuple[Recording, ...] = ()
     events: pd.DataFrame = field(default_factory=tables.table)
     missing: tuple[str, ...] = ()  # listed in the labels, but without readable audio
+    missing_events: pd.DataFrame = field(default_factory=tables.table)  # theirs, which nothing scores
 
     def __len__(self) -> int:
         return len(self.recordings)
@@ -38,6 +39,11 @@ class Part:
     @property
     def duration(self) -> float:
         return sum(recording.duration for recording in self.recordings)
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        """Every event that the label files give, with or without its audio."""
+        return tables.joined([self.events, self.missing_events], columns=tables.REFERENCE)
 
     def events_of(self, recording: Recording) -> pd.DataFrame:
         return self.events.iloc[self._rows.get(recording.name, [])]
@@ -53,6 +59,7 @@ class Part:
             tuple(recording for recording in self.recordings if recording.name in names),
             self.events[self.events["filename"].isin(names)].reset_index(drop=True),
             tuple(name for name in self.missing if name in names),
+            self.missing_events[self.missing_events["filename"].isin(names)].reset_index(drop=True),
         )
 
 

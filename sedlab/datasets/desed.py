@@ -1,4 +1,4 @@
-"""The layout of DESED, as in DCASE 2019: tables in `metadata/`, and their audio in the same place in `audio/`."""
+"""The layout of DESED, as in DCASE 2019: tables in `metadata/`, and their clips in `audio/`."""
 
 from pathlib import Path
 

@@ -89,10 +89,11 @@ class _Bar:
     """A Rich progress bar with the methods that pooch calls."""
 
     def __init__(self, name: str) -> None:
-        from rich import progress
+        from rich.console import Console
+        from rich.progress import DownloadColumn, Progress
 
         self.total = 0
-        self.bars = progress.Progress(*progress.Progress.get_default_columns(), progress.DownloadColumn())
+        self.bars = Progress(*Progress.get_default_columns(), DownloadColumn(), console=Console(stderr=True))
         self.task = self.bars.add_task(name)
 
     def update(self, size: int) -> None:

@@ -12,14 +12,15 @@ from sedlab.datasets.dataset import Part, Recording
 from sedlab.datasets.labels import read_clips, read_rows
 from sedlab.errors import SedlabError
 
-SHOWN = 20  # problems of one kind that are spelled out for each table
+SHOWN = 10  # problems of one kind that are spelled out for each table
 
 
 @dataclass(frozen=True)
 class Listing:
     """Rows of a label file, with their line numbers for an index, and the folder that their names start from.
 
-    A column `audiopath` tells where the audio is if the name does not; `group` and `tags` go to the recordings.
+    A column `audiopath` tells where the audio is if the name does not.
+    The columns `group` and `tags` go to the recordings.
     """
 
     table: Path
@@ -42,8 +43,9 @@ class Listing:
         return cls(folder, pd.DataFrame({"filename": names, "tags": [()] * len(names)}), folder)
 
     @classmethod
-    def beside(cls, table: Path, rows: pd.DataFrame, name: str, folder: Path) -> "Listing":
+    def beside(cls, table: Path, name: str, folder: Path) -> "Listing":
         """The label file of one recording, which it lists even if it is empty."""
+        rows = read_rows(table)
         if rows["filename"].nunique() > 1:
             raise SedlabError(f"{table}: it stands for {name}, but has the events of several recordings")
         return cls(table, (rows if len(rows) else rows.reindex([0])).assign(filename=name), folder)
@@ -68,7 +70,10 @@ class Gatherer:
             if "tags" not in listing.rows:
                 tables.append(self._events(listing, found))
         missing = tuple(name for name in listed if name not in found)
-        return Part(tuple(found.values()), events.joined(tables, columns=events.REFERENCE), missing)
+        labels = events.joined(tables, columns=events.REFERENCE)
+        heard = ~labels["filename"].isin(missing)
+        kept, lost = (labels[rows].reset_index(drop=True) for rows in (heard, ~heard))
+        return Part(tuple(found.values()), kept, missing, lost)
 
     def _recordings(self, listing: Listing, known: Collection[str]) -> dict[str, Recording]:
         rows = listing.rows
@@ -91,17 +96,17 @@ class Gatherer:
         return found
 
     def _events(self, listing: Listing, found: dict[str, Recording]) -> pd.DataFrame:
-        """The events of readable recordings. A few may overrun their recording; most may not."""
+        """A few events may overrun their recording; most may not."""
         rows = listing.rows[list(events.REFERENCE)].dropna(subset="onset")
         durations = [found[name].duration if name in found else None for name in rows["filename"].tolist()]
-        rows = rows.assign(end=pd.Series(durations, rows.index, float)).dropna(subset="end")
+        rows = rows.assign(end=pd.Series(durations, rows.index, float))
         late = rows[(rows["onset"] > rows["end"]) | (rows["offset"] > 1.1 * rows["end"] + 1)]
         faults = [
             f"{listing.table}, line {line}: the event at {onset:g} to {offset:g} s lies past the "
             f"recording's end ({name} lasts {end:.1f} s)"
             for line, name, onset, offset, _, end in late.itertuples()
         ]
-        if 2 * len(late) > len(rows):
+        if 2 * len(late) > rows["end"].count():
             raise SedlabError(
                 f"{faults[0]}, as do {len(late)} of {len(rows)} events; are the times in seconds?"
             )

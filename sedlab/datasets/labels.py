@@ -54,7 +54,7 @@ def read_rows(path: Path) -> pd.DataFrame:
     others = {name: cells for name, cells in sheet.columns.items() if name != "confidence"}
     rows = pd.DataFrame(others | known, index=sheet.lines)
     if "selection" in rows:  # Raven lists a selection once for each view and channel
-        rows = rows.drop_duplicates(["selection", *events.REFERENCE])
+        rows = rows.drop_duplicates(["selection", "filename", "onset", "offset"])
     return checked(rows, f"{path}, line")
 
 
@@ -66,7 +66,7 @@ def read_clips(path: Path, classes: Collection[str] = ()) -> pd.DataFrame:
     sheet = read_sheet(path)
     if sheet.columns and "filename" not in sheet.columns:
         raise SedlabError(f"{path}: the table has no filename column")
-    tags = [_tags(cell, classes) for cell in _texts(sheet, "event_label")]
+    tags = [_tags(_class_name(cell), classes) for cell in _texts(sheet, "event_label")]
     return pd.DataFrame(sheet.columns | {"filename": _names(sheet), "tags": tags}, index=sheet.lines)
 
 
@@ -112,40 +112,42 @@ def _classes(sheet: Sheet) -> list[str]:
         if len(texts) > 1:
             raise SedlabError(f"{sheet.path}: which of {', '.join(texts)} is the class? Call it event_label")
         column = texts[0] if texts else column
-    return [unicodedata.normalize("NFC", label) for label in _texts(sheet, column)]
+    return list(map(_class_name, _texts(sheet, column)))
+
+
+def _class_name(text: str) -> str:
+    """Names that look the same are the same."""
+    return unicodedata.normalize("NFC", text.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def _spans(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
     end = "offset" if "offset" in sheet.columns else "duration"
-    cells = [*sheet.columns["onset"], *sheet.columns[end]]
-    if (mark := times.decimal_mark(cells)) is None:
-        at = next(at for at, cell in enumerate(cells) if "," in cell)
-        cause = f"the comma in {cells[at]} may mark decimals or thousands; write times as in 1234.5"
-        raise sheet.error(at % len(sheet.lines), cause)
-    onsets, offsets = _seconds(sheet, "onset", mark), _seconds(sheet, end, mark)
+    decimal = times.meanings([*sheet.columns["onset"], *sheet.columns[end]])
+    onsets, offsets = _seconds(sheet, "onset", decimal), _seconds(sheet, end, decimal)
     if end == "duration":
         offsets = (onsets + offsets).round(9)
     if "fileoffset" in sheet.columns and "filename" in sheet.columns:  # Raven's clock runs on across files
-        starts = _seconds(sheet, "fileoffset", mark)
+        starts = _seconds(sheet, "fileoffset", decimal)
         return starts, (starts + offsets - onsets).round(9)
     return onsets, offsets
 
 
-def _seconds(sheet: Sheet, column: str, mark: str) -> np.ndarray:
+def _seconds(sheet: Sheet, column: str, decimal: dict[str, bool]) -> np.ndarray:
     unit = sheet.units.get(column, "s")
     if not (scale := times.SECONDS.get(unit) or times.SECONDS.get(unit.removesuffix("s"))):
         raise SedlabError(f"{sheet.path}: the {column} is in {unit}; give it in seconds")
     values = np.full(len(sheet.lines), math.nan)
     for row, cell in enumerate(sheet.columns[column]):
-        if (value := times.parse(cell, mark)) is not None:
-            values[row] = value if scale == 1 else round(value * scale, 9)
-        elif cell.lower() not in _NO_VALUE:
-            raise sheet.error(row, f"the {column} {cell[:40]!r} is not a time in seconds, such as 1{mark}5")
-    return values
+        try:
+            if cell.lower() not in _NO_VALUE:
+                values[row] = times.parse(cell, decimal)
+        except ValueError as error:
+            raise sheet.error(row, f"the {column} {cell[:40]!r} {error}") from None
+    return values if scale == 1 else (values * scale).round(9)
 
 
 def checked(rows: pd.DataFrame, place: str) -> pd.DataFrame:
-    """Rows that are events or list a recording without any. `place` and a row's index name it in a message."""
+    """Rows that are events or list a recording without any. A message names `place` and a row's index."""
     rows = rows.astype(events.REFERENCE)
     onset, offset, label = rows["onset"], rows["offset"], rows["event_label"]
     bare = onset.isna() & offset.isna() & label.str.lower().isin(_NO_VALUE)
@@ -166,7 +168,7 @@ def checked(rows: pd.DataFrame, place: str) -> pd.DataFrame:
             span = {"onset": onset[line], "offset": offset[line], "least": min(onset[line], offset[line])}
             raise SedlabError(f"{place} {line}: {cause.format(**span, hours=audio.MAX_HOURS)}")
     rows["event_label"] = (label if named else pd.Series(UNNAMED, label.index, str)).mask(bare, "")
-    return rows
+    return rows[~bare | (rows["filename"] != "")]
 
 
 class _Observation(msgspec.Struct):
@@ -193,7 +195,7 @@ def _read_jams(path: Path) -> pd.DataFrame:
     for seen in (seen for annotation in jams.annotations for seen in annotation.data):
         value = seen.value if isinstance(seen.value, dict) else {"label": seen.value}
         if isinstance(value.get("label"), str) and value.get("role") != "background":
-            label = unicodedata.normalize("NFC", _CONTROL.sub(" ", value["label"]).strip())
+            label = _class_name(_CONTROL.sub(" ", value["label"]).strip())
             rows.append(("", seen.time, seen.time + seen.duration, label))
     if len(rows) > MAX_ROWS:
         raise SedlabError(f"{path}: a label file may have at most {MAX_ROWS:,} events")

@@ -11,7 +11,7 @@ DEMO = "demo"
 
 
 def load_dataset(source: str | Path = DEMO, *, group: str | None = None) -> Dataset:
-    """The synthetic demo, a TUT 2017, DESED or plain folder, or one table of events. Only headers of audio are read.
+    """The synthetic demo, a TUT 2017, DESED or plain folder, or one table of events.
 
     `group` says which recordings of a plain folder no split may part: "recording", "folder", a column
     of the table, or a regular expression whose brackets take the group from a recording's name.
@@ -47,7 +47,7 @@ def _doubts(dataset: Dataset) -> list[str]:
     learned = (*dataset.train.recordings, *dataset.weak.recordings, *dataset.unlabelled.recordings)
     if both := [recording.name for recording in learned if recording.path in tested]:
         doubts.append(
-            f"{len(both)} test recordings, such as {both[0]}, are also trained on: scores will flatter"
+            f"test recordings that are also trained on flatter the scores: {len(both):,}, such as {both[0]}"
         )
     spellings: dict[str, list[str]] = {}
     for label in dataset.classes:

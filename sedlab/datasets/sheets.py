@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
+from typing import Any
 
 from sedlab import audio
 from sedlab.datasets.times import is_time
@@ -15,7 +15,9 @@ from sedlab.errors import SedlabError
 MAX_ROWS = 1_000_000
 MAX_BYTES = 256 * 2**20
 DELIMITERS = "\t;|, "
-GLANCE = 200  # rows that decide the delimiter, the header and, without one, the columns
+WIDTH = 200  # columns that are looked at
+GLANCE = 100  # rows that decide the delimiter and, without a header, the columns
+TITLES = 30  # rows among which the header is sought
 
 # What a header may call each column, without case, punctuation or unit; the likeliest first.
 SYNONYMS = {
@@ -73,16 +75,42 @@ def read_sheet(path: Path) -> Sheet:
     start = "\n".join(text.lstrip().split("\n", GLANCE)[:GLANCE])
     delimiter = max(DELIMITERS, key=lambda delimiter: _fit(start, delimiter))
     rows = _rows(path, text, delimiter)
-    for index, (_, cells) in enumerate(rows):
-        if _is_header(cells):
-            return _with_header(path, rows[index], rows[index + 1 :])
-        if _is_data(cells):
-            if index and sum(map(bool, rows[index - 1][1])) >= sum(map(bool, cells)) > 1:
-                raise _unknown_header(path, rows[index - 1])
-            return _without_header(path, rows[index:])
-    if rows:
-        raise _unknown_header(path, rows[0])
-    return Sheet(path, [], {}, {})
+    if (at := _header_place([cells for _, cells in rows[:TITLES]])) is not None:
+        return _with_header(path, rows[at], rows[at + 1 :])
+    body = _below_titles(path, [row for row in rows if not _is_remark(row[1])])
+    return _without_header(path, _rejoined(body) if delimiter == " " else body)
+
+
+def _header_place(rows: list[list[str]]) -> int | None:
+    """The row that names most columns, above the first event."""
+    above = takewhile(lambda cells: _is_comment(cells) or sum(map(is_time, cells)) < 2, rows)
+    named = {at: len(_roles(cells)) for at, cells in enumerate(above) if _is_header(cells)}
+    return max(named, key=named.__getitem__, default=None)
+
+
+def _below_titles(path: Path, rows: list[Row]) -> list[Row]:
+    """A row above the first event is a title only if it cannot be a header, or an event with a fault."""
+    first = next((at for at, (_, cells) in enumerate(rows) if _is_data(cells)), None)
+    if first is None:
+        if rows:
+            raise _unknown_header(path, rows[0])
+        return []
+    data = rows[first][1]
+    for at, row in enumerate(rows[:first]):
+        if any(is_time(cell) and is_time(below) for cell, below in zip(row[1], data, strict=False)):
+            return rows[at:]
+        if sum(map(bool, row[1])) >= max(sum(map(bool, data)), 2):
+            raise _unknown_header(path, row)
+    return rows[first:]
+
+
+def _rejoined(rows: list[Row]) -> list[Row]:
+    """Where spaces part the cells, the words after the times are one class."""
+    joined = []
+    for line, cells in rows:
+        end = next((at + 2 for at, pair in enumerate(pairwise(cells)) if all(map(is_time, pair))), len(cells))
+        joined.append((line, [*cells[:end], " ".join(cells[end:]).strip()]))
+    return joined
 
 
 def _unknown_header(path: Path, row: Row) -> SedlabError:
@@ -93,24 +121,25 @@ def _unknown_header(path: Path, row: Row) -> SedlabError:
 
 
 def _fit(start: str, delimiter: str) -> tuple[int, int]:
-    """How well a delimiter cuts the first lines: by the names in a header, or by the lines that make sense."""
-    lines = [line[:2000] for line in start.split("\n") if line.strip()]
-    rows = [[cell.strip() for cell in next(_reader([line], delimiter), [])] for line in lines]
-    named = max((len(_roles(cells)) for cells in rows[:20] if _is_header(cells)), default=0)
+    """How well a delimiter cuts the first lines: by the columns that a header names, then by the rows."""
+    lines = [[line[:2000]] for line in start.split("\n") if line.strip()]
+    rows = [[cell.strip() for cell in next(csv.reader(line, **_dialect(delimiter)))] for line in lines]
+    header = _header_place(rows[:TITLES])
+    named = 0 if header is None else len(_roles(rows[header]))
     timed = sum(any(is_time(a) and is_time(b) for a, b in pairwise(cells)) for cells in rows)
-    listed = sum(any(map(_is_audio_name, cells)) for cells in rows)
+    listed = any(_is_audio_name(cell) for cells in rows for cell in cells)
     if delimiter == " " and (named == 1 or not (named or timed)):
         return 0, 0  # a title, or a file name with spaces
-    return named, 0 if named else 2 * (timed > len(rows) / 4) + (listed > 0) + (timed > 0)
+    return named, 0 if named else 2 * (timed > len(rows) / 4) + listed + (timed > 0)
 
 
-def _reader(lines: Iterator[str] | list[str], delimiter: str, **options: int) -> "csv._reader":  # type: ignore[name-defined]
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **options)  # type: ignore[arg-type]
+def _dialect(delimiter: str) -> dict[str, Any]:
+    return {"delimiter": delimiter, "skipinitialspace": True}
 
 
 def _rows(path: Path, text: str, delimiter: str, quoting: int = csv.QUOTE_MINIMAL) -> list[Row]:
     """Every row but blank ones and Audacity's frequency ranges, which start with a backslash."""
-    reader = _reader(io.StringIO(text), delimiter, strict=True, quoting=quoting)
+    reader = csv.reader(io.StringIO(text), **_dialect(delimiter) | {"strict": True, "quoting": quoting})
     rows: list[Row] = []
     line = 1
     try:
@@ -128,7 +157,7 @@ def _rows(path: Path, text: str, delimiter: str, quoting: int = csv.QUOTE_MINIMA
 
 def _roles(header: list[str]) -> dict[str, int]:
     """The column that plays each role."""
-    keys = [key(heading) for heading in header[:200]]
+    keys = [key(heading) for heading in header[:WIDTH]]
     found = {role: [word for word in words.split() if word in keys] for role, words in SYNONYMS.items()}
     return {role: keys.index(words[0]) for role, words in found.items() if words}
 
@@ -142,7 +171,7 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and not _is_audio_name(cells[0])
+    return cells[0].startswith(("#", "```")) and not _is_audio_name(cells[0])
 
 
 def _is_audio_name(cell: str) -> bool:
@@ -162,7 +191,7 @@ def _with_header(path: Path, header: Row, body: list[Row]) -> Sheet:
                 f"{path}, line {at}: {len(cells)} cells under {len(headings)} headings; "
                 "put quotes round a cell that holds the separator"
             )
-    places = {name: column for column, name in enumerate(keys[:200]) if name} | roles
+    places = {name: column for column, name in enumerate(keys[:WIDTH]) if name} | roles
     units = {
         name: unit[1] for name, at in places.items() if (unit := _UNIT.search(headings[at][:100].lower()))
     }
@@ -175,9 +204,8 @@ def _is_remark(cells: list[str]) -> bool:
 
 
 def _without_header(path: Path, body: list[Row]) -> Sheet:
-    """Times are two neighbouring columns of numbers, and the class is the next column, or else the last before."""
-    body = [row for row in body if not _is_remark(row[1])]
-    width = min(max(len(cells) for _, cells in body), 200)
+    """Times are two neighbouring columns of numbers; the class is the next column, or else the one before."""
+    width = min(max((len(cells) for _, cells in body), default=0), WIDTH)
     filled = [
         list(islice((cells[at] for _, cells in body if len(cells) > at and cells[at]), GLANCE))
         for at in range(width)
@@ -199,7 +227,13 @@ def _without_header(path: Path, body: list[Row]) -> Sheet:
         places["filename"] = before[0]
     if rest:
         places["event_label"] = after[0] if after else rest[-1]
-    return _sheet(path, body, places, {})
+    sheet = _sheet(path, body, places | ({"spill": after[1]} if len(after) > 1 else {}), {})
+    spill = [bool(cell) for cell in sheet.columns.get("spill", ())]
+    if 0 < sum(spill) < sum(map(bool, sheet.columns.get("event_label", ()))):
+        raise sheet.error(
+            spill.index(True), "the row has more cells than others; add a header, or quote its class"
+        )
+    return sheet
 
 
 def _sheet(path: Path, body: list[Row], places: dict[str, int], units: dict[str, str]) -> Sheet:

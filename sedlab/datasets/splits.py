@@ -17,7 +17,7 @@ def inner_folds(part: Part, count: int, *, seed: int = 0) -> list[tuple[Part, Pa
 
 
 def fold_names(part: Part, count: int, *, seed: int = 0) -> list[tuple[str, ...]]:
-    """The names in each fold. The largest groups go first, each to the fold that has least of what it brings."""
+    """The names in each fold. Large groups go first, each to the fold with least of what it brings."""
     groups: dict[tuple[str | None, str], list[str]] = {}
     for recording in part.recordings:
         alone = recording.name if recording.group is None else ""

@@ -12,18 +12,18 @@ from sedlab.datasets.dataset import Dataset, Part
 from sedlab.errors import SedlabError
 
 FEW = 5  # training events, below which a class is pointed out
-_FORMS = {"hours": "{:.2f}", "seconds": "{:,.1f}", "covered": "{:.0%}", "overlap": "{:.0%}"}
+_FORMS = {"hours": "{:.3f}", "seconds": "{:,.1f}", "covered": "{:.0%}", "overlap": "{:.0%}"}
 _FORMS |= dict.fromkeys(("shortest", "median", "longest"), "{:.3f}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
-    """Lengths are in seconds. `overlap` is the share of events that another event sounds in."""
+    """Events count even where their audio is missing. `overlap` is the share of them that meet another."""
 
     title: str
     parts: pd.DataFrame  # by part: recordings, missing, hours, events, covered (share of the time), overlap
     classes: pd.DataFrame  # by class: train, test, weak (counts), seconds, shortest, median, longest, overlap
-    lengths: pd.DataFrame  # of each event: event_label, length
+    lengths: pd.DataFrame  # of each event: event_label, length in seconds
     facts: tuple[str, ...]  # the audio's formats, and the folds
     problems: tuple[str, ...]
 
@@ -46,7 +46,7 @@ class Summary:
 
 
 def summarise(dataset: Dataset) -> Summary:
-    """Hours, classes, event lengths, overlap and problems. Floating-point audio is read, to find NaN samples."""
+    """Hours, classes, event lengths, overlap and problems. Floating-point and MP3 audio is read through."""
     named = {name: getattr(dataset, name) for name in ("train", "test", "weak", "unlabelled")}
     parts = {name: part for name, part in named.items() if part.recordings or part.missing}
     placed = {name: _placed(part) for name, part in named.items()}
@@ -60,8 +60,8 @@ def summarise(dataset: Dataset) -> Summary:
 
 
 def _placed(part: Part) -> pd.DataFrame:
-    """The events with all recordings on one time axis, each with its length and whether another overlaps it."""
-    table = part.events.sort_values(["filename", "onset"])
+    """The events of all recordings on one time axis, with their lengths and whether another overlaps."""
+    table = part.labels.sort_values(["filename", "onset"])
     reach = table.groupby("filename")["offset"].max() + 1
     origin = table["filename"].map(reach.cumsum() - reach).to_numpy(float)
     onset, offset = table["onset"].to_numpy() + origin, table["offset"].to_numpy() + origin
@@ -72,21 +72,22 @@ def _placed(part: Part) -> pd.DataFrame:
 
 
 def _part_row(part: Part, placed: pd.DataFrame) -> dict[str, float]:
-    covered = np.diff(events.united(placed[["onset", "offset"]].to_numpy())).sum()
+    heard = placed[~placed["filename"].isin(part.missing)]
+    covered = np.diff(events.united(heard[["onset", "offset"]].to_numpy())).sum()
     return {
         "recordings": len(part),
         "missing": len(part.missing),
         "hours": part.duration / 3600,
         "events": len(placed),
-        "covered": covered / part.duration if len(placed) else np.nan,
+        "covered": covered / part.duration if len(heard) else np.nan,
         "overlap": placed["overlap"].mean(),
     }
 
 
 def _classes(dataset: Dataset, strong: pd.DataFrame) -> pd.DataFrame:
     counts = {
-        "train": Counter(dataset.train.events["event_label"]),
-        "test": Counter(dataset.test.events["event_label"]),
+        "train": Counter(dataset.train.labels["event_label"]),
+        "test": Counter(dataset.test.labels["event_label"]),
         "weak": Counter(tag for recording in dataset.weak.recordings for tag in recording.tags),
     }
     labels = sorted({label for counter in counts.values() for label in counter})
@@ -121,7 +122,7 @@ def _label_problems(dataset: Dataset, classes: pd.DataFrame) -> list[str]:
         "overlap another of their class; training joins them": (table["onset"] < reached)
         & ~table.duplicated(),
     }
-    problems = [] if dataset.classes else ["there are no events to learn from"]
+    problems = [] if dataset.classes else ["there are no events with audio to learn from"]
     for kind, rows in kinds.items():
         if rows.any():
             name, onset, _, label = table[rows].iloc[0]

@@ -1,7 +1,7 @@
 """Times as people write them: `1.5`, `1,5`, `1,234.5`, `1.5 s`, `1:02.5`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 SECONDS = {"ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "min": 60.0, "minute": 60.0}
 SECONDS |= {"s": 1.0, "sec": 1.0, "second": 1.0}
@@ -12,47 +12,55 @@ _TIME = re.compile(
     re.ASCII,
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u00a0\u202f]\d{3})+")
+_OPEN = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_MARK = re.compile(r"[.,]")
 
 
 def is_time(text: str) -> bool:
     return _TIME.fullmatch(text) is not None
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most cells of a table prove; None if they could as well be grouping thousands."""
-    proofs, seen, bare = {".": 0, ",": 0}, set(), False
-    for cell in cells:
-        if not (match := _TIME.fullmatch(cell)):
-            continue
-        number = match["number"]
-        if (last := max(number.rfind("."), number.rfind(","))) < 0:
-            bare |= len(number) > 1
-            continue
-        mark = number[last]
-        seen.add(mark)
-        proofs[mark] += bool(
-            match["clock"] or ("." in number and "," in number) or not _GROUPED.fullmatch(number)
-        )
-    if any(proofs.values()):
-        return max(proofs, key=proofs.__getitem__)
-    if "," not in seen:
-        return "."
-    return None if bare or "." in seen else ","
+def meanings(cells: Iterable[str]) -> dict[str, bool]:
+    """Whether the point and the comma mark decimals in a number such as `1,234`, as the other cells show.
+
+    A mark that they leave open is absent.
+    """
+    numbers = [match for match in map(_TIME.fullmatch, cells) if match]
+    decimal, grouping, seen = set[str](), set[str](), set[str]()
+    for match in numbers:
+        marks = _MARK.findall(match["number"])
+        seen.add(marks[-1] if marks else "none")
+        if marks and not _is_open(match):
+            grouping.update(marks[:-1])
+            decimal.update({marks[-1]} - set(marks[:-1]))
+    if not decimal:
+        decimal = {","} if seen == {","} else {"."} - grouping
+    return {mark: mark in decimal for mark in decimal ^ grouping}
 
 
-def parse(text: str, mark: str) -> float | None:
-    """The number, or the seconds of a clock time; None if it is neither."""
+def parse(text: str, decimal: Mapping[str, bool]) -> float:
+    """The number, or the seconds of a clock time. `decimal` is the table's `meanings`."""
     if not (match := _TIME.fullmatch(text)):
-        return None
-    whole, _, fraction = match["number"].partition(mark)
-    if not f"{whole}0".isdigit() and _GROUPED.fullmatch(whole):
+        raise ValueError("is not a time in seconds, such as 12.5")
+    whole, fraction = match["number"], ""
+    if marks := _MARK.findall(whole):
+        if _is_open(match) and marks[0] not in decimal:
+            raise ValueError(
+                f"may have decimals or thousands after its {marks[0]!r}; write times as in 1234.5"
+            )
+        if decimal[marks[0]] if _is_open(match) else marks[-1] not in marks[:-1]:
+            whole, _, fraction = whole.rpartition(marks[-1])
+    if _GROUPED.fullmatch(whole):
         whole = re.sub(r"\D", "", whole)
     if not (whole + fraction).isdigit():
-        return None
+        raise ValueError("is not a time in seconds, such as 12.5")
     minutes = 0
     for part in match["clock"].split(":")[:-1]:
         minutes = 60 * minutes + int(part)
-    if minutes:
-        whole = str(60 * minutes + int(whole or 0))
     sign = "" if match["sign"] in "+" else "-"
-    return float(f"{sign}{whole}.{fraction}{match['power'] or ''}")
+    return float(f"{sign}{60 * minutes + int(whole or 0)}.{fraction}{match['power'] or ''}")
+
+
+def _is_open(match: re.Match[str]) -> bool:
+    """Whether it reads both ways, as `1,234` does and `0,234` does not."""
+    return _OPEN.fullmatch(match["number"]) is not None and not (match["clock"] or match["power"])

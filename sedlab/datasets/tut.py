@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sedlab.datasets.dataset import Dataset, Part
 from sedlab.datasets.gathering import Gatherer, Listing
-from sedlab.datasets.labels import read_rows
+from sedlab.datasets.labels import read_clips
 from sedlab.errors import SedlabError
 
 DEVELOPMENT = "TUT-sound-events-2017-development"
@@ -25,7 +25,7 @@ def read(root: Path) -> Dataset:
         clips = table.with_name(table.name.replace("_evaluate", "_test"))  # also lists those without events
         fold = [Listing.of_events(table, root)]
         if clips.is_file():
-            fold.append(Listing.of_clips(clips, root).with_columns(tags=lambda rows: [()] * len(rows)))
+            fold.append(Listing.of_names(read_clips(clips)["filename"].tolist(), root))
         for listing in fold:
             listings.append(listing.with_columns(group=f"fold {number}"))
             folds.setdefault(number, {}).update(dict.fromkeys(listing.rows["filename"]))
@@ -46,5 +46,5 @@ def _evaluation(root: Path, gatherer: Gatherer) -> Part:
         name = f"audio/{table.parent.name}/{table.stem}.wav"
         if (root / name).exists():
             raise SedlabError(f"{folder / name}: the development set has a recording of the same name")
-        listings.append(Listing.beside(table, read_rows(table), name, folder))
+        listings.append(Listing.beside(table, name, folder))
     return gatherer.part(listings)

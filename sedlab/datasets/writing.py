@@ -14,7 +14,7 @@ FORMATS = {"dcase": ".tsv", "audacity": ".txt", "raven": ".Table.1.selections.tx
 
 
 def spreadsheet_safe(text: str) -> str:
-    """The text, after an apostrophe if a spreadsheet would take it for a formula. Reading removes it again."""
+    """The text, after an apostrophe if a spreadsheet would take it for a formula. Reading removes it."""
     return f"'{text}" if re.match(r"'*[=+\-@]", text) else text
 
 

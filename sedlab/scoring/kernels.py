@@ -30,9 +30,9 @@ def segment_edges(events: np.ndarray, segment: float, edges: np.ndarray) -> int:
     return count
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, boundscheck=True)
 def count_segments(reference: np.ndarray, estimate: np.ndarray, counts: np.ndarray) -> None:
-    """Sweep two sorted lists of edges; add the segments active in both, and in each, to `counts` (3, recordings)."""
+    """From sorted edges, add the segments active in both, and in each, to `counts` (3, recordings)."""
     i = j = actual = found = previous = 0
     while i < len(reference) or j < len(estimate):
         take = j == len(estimate) or (i < len(reference) and reference[i] <= estimate[j])
@@ -52,9 +52,9 @@ def count_segments(reference: np.ndarray, estimate: np.ndarray, counts: np.ndarr
 def close_pairs(
     reference: np.ndarray, estimate: np.ndarray, collar: float, share: float, pairs: np.ndarray
 ) -> int:
-    """Count the (estimate, reference) pairs whose times agree, and put as many as fit into `pairs` (2, room).
+    """Fill `pairs` (2, room) with each estimate and reference whose times agree; return how many.
 
-    A negative `share` ignores the offsets.
+    A count above the room means that more did not fit. A negative `share` ignores the offsets.
     """
     count = first = 0
     for found in range(estimate.shape[1]):
@@ -87,7 +87,7 @@ def first_come(left: np.ndarray, right: np.ndarray, left_mate: np.ndarray, right
 def lay_paths(
     starts: np.ndarray, right: np.ndarray, left_mate: np.ndarray, right_mate: np.ndarray, work: np.ndarray
 ) -> int:
-    """Hopcroft and Karp's search, breadth first from the free left events; returns how many free right ones it met.
+    """Hopcroft and Karp's search from the free left events; returns how many free right ones it met.
 
     The pairs of left event `u` are `starts[u]` to `starts[u + 1]`. `work` comes filled with -1. Its rows get
     the right events met, each right event's first pair that leads to it, and each such pair's next.

@@ -74,7 +74,7 @@ def _table(labels: Labels, role: str) -> pd.DataFrame:
         return read_labels(labels)
     if lacking := [name for name in events.REFERENCE if name not in labels]:
         raise SedlabError(f"the {role} has no column {lacking[0]}")
-    rows = labels[list(events.REFERENCE)].astype({"event_label": object}).fillna({"event_label": ""})
+    rows = labels[list(events.REFERENCE)].astype(object).fillna({"filename": "", "event_label": ""})
     return checked(rows.reset_index(drop=True), f"the {role}, row")
 
 

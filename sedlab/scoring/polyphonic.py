@@ -89,7 +89,7 @@ def _detections(curves: list[np.ndarray], times: np.ndarray) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True)
 def _list_runs(scores: np.ndarray, runs: np.ndarray, stack: np.ndarray) -> int:
-    """Each run of frames that all score above both its neighbours: its frames, lowest score and higher neighbour."""
+    """Each run that scores above both its neighbours: its ends, lowest score and higher neighbour."""
     count = height = 0
     for frame in range(len(scores)):
         while height and scores[stack[height - 1]] >= scores[frame]:

@@ -78,10 +78,11 @@ class Scorer:
     def class_counts(
         self, label: str, recording: np.ndarray, onset: np.ndarray, offset: np.ndarray
     ) -> tuple[Counts, Counts]:
-        """One class's segment and event counts. Detections are sorted by their place in `recordings`, then onset."""
+        """One class's segment and event counts.
+
+        `recording` is each detection's place in `recordings`. They are sorted by it, and then by onset.
+        """
         reference, estimate = self._times.get(label, _NO_EVENTS), np.array([recording, onset, offset], float)
-        if len(recording) and not 0 <= recording[0] <= recording[-1] < len(self.recordings):
-            raise IndexError("the detections lie in recordings that the scorer does not have")
         segments = self._segments(self._edges.get(label, _NO_EDGES), self._segment_edges(estimate))
         sizes = reference.shape[1], estimate.shape[1]
         mates = matching.largest_matching(*matching.candidates(reference, estimate, self.rule), *sizes[::-1])
@@ -125,8 +126,8 @@ class Scorer:
     def match(self, estimate: pd.DataFrame) -> pd.DataFrame:
         """A row for each of `OUTCOMES`, in order of time: the very ones that the event scores count.
 
-        `reference_*` and `estimate_*` hold each side's label, onset and offset, and are NaN where a side has no
-        event. `onset`, `offset` and `event_label` are the reference's or, for a false alarm, the estimate's.
+        `reference_*` and `estimate_*` hold each side's label, onset and offset, or NaN where it has no event.
+        `onset`, `offset` and `event_label` are the reference's or, for a false alarm, the estimate's.
         """
         found = _Events(estimate, self._index)
         hit, substitute = self._mates(found)

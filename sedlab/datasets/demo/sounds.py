@@ -1,4 +1,4 @@
-"""Street sounds from noise and oscillators. Each function draws a new mono sound, in float32, of any level."""
+"""Street sounds from noise and oscillators. Each function draws a new mono sound, of any level."""
 
 from collections.abc import Callable
 
@@ -35,7 +35,7 @@ def wander(rng: Generator, time: np.ndarray, per_second: float) -> np.ndarray:
 
 
 def tone(rng: Generator, pitch: np.ndarray, harmonics: np.ndarray | list[float]) -> np.ndarray:
-    """Unit power at `pitch` Hz, sample by sample, with those of the harmonics' amplitudes that fit the rate."""
+    """Unit power at `pitch` Hz, sample by sample, with those of the `harmonics` that fit the rate."""
     harmonics = np.asarray(harmonics)[: int(RATE / 2 / pitch.max())]
     cycle = unit(np.fft.irfft(np.r_[0, harmonics * np.exp(2j * np.pi * rng.random(len(harmonics)))], TABLE))
     return cycle.astype(np.float32)[(np.cumsum(pitch, dtype=float) * (TABLE / RATE)).astype(int) % TABLE]
