@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.13
+  - python=3.12
   - pip
   - pytorch-cpu=2.13.0  # or pytorch-gpu
   - pip:

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
+import numpy as np
 
-from sedlab import archive, systems
-from sedlab.errors import SedlabError
+from sedlab import archive, streams, systems
+from sedlab.errors import SedlabError, one_line
 from sedlab.runs import layout
 from sedlab.runs.spec import Spec
 from sedlab.systems.detector import Detector
@@ -31,6 +32,25 @@ def save_detector(detector: Detector, path: str | Path) -> None:
 def load_detector(path: str | Path) -> Detector:
     """The detector in a file or in a run's folder. Loading executes none of its content."""
     file = locate(Path(path))
+    detector = read_detector(file)
+    try:
+        _try_out(detector)
+    except SedlabError as error:
+        raise SedlabError(f"{file}: {error}") from error
+    except Exception as error:
+        raise SedlabError(f"{file}: damaged: its parts do not fit together ({one_line(error)})") from error
+    return detector
+
+
+def _try_out(detector: Detector) -> None:
+    """Types do not say whether shapes agree; a moment of silence does."""
+    scores = streams.drain(detector.stage(16_000, 1), [np.zeros((1600, 1), np.float32)])
+    detector.decode(scores, name="", duration=0.1)
+    str(detector.size)
+
+
+def read_detector(file: Path) -> Detector:
+    """The detector in a file, with only its types checked."""
     data = file.read_bytes()
     layout.check_format(archive.loads(data, layout.Versioned, source=file), file)
     name = archive.loads(data, _Saved[_Named], source=file).detector.system

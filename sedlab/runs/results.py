@@ -10,7 +10,7 @@ from sedlab import archive, events
 from sedlab.datasets import Dataset, read_labels, write_labels
 from sedlab.errors import SedlabError
 from sedlab.runs import layout
-from sedlab.runs.detectors import load_detector
+from sedlab.runs.detectors import read_detector
 from sedlab.runs.spec import Spec, fold_of
 from sedlab.runs.store import Store
 from sedlab.scoring import Scores, score
@@ -22,7 +22,7 @@ def write(folder: Path, spec: Spec, dataset: Dataset) -> None:
     for fold in spec.folds:
         if not (test := fold_of(dataset, fold).test):
             continue
-        detector = load_detector(layout.detector_file(folder, fold))
+        detector = read_detector(layout.detector_file(folder, fold))
         found = events.joined(
             detector.decode(store.frame_scores(one.name, fold), name=one.name, duration=one.duration)
             for one in test.recordings

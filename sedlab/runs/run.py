@@ -13,7 +13,7 @@ import pandas as pd
 from sedlab.datasets import Dataset, load_dataset
 from sedlab.errors import SedlabError
 from sedlab.runs import layout, lock, results
-from sedlab.runs.detectors import load_detector
+from sedlab.runs.detectors import read_detector
 from sedlab.runs.records import Order, Progress, Row, State, Status
 from sedlab.runs.runner import Runner
 from sedlab.runs.spec import Spec, fold_of
@@ -184,7 +184,7 @@ class Run:
             try:
                 version = (file, (status := file.stat()).st_ino, status.st_mtime_ns)
                 if self._detectors.get(fold, [None])[0] != version:
-                    self._detectors[fold] = version, load_detector(file)
+                    self._detectors[fold] = version, read_detector(file)
                 return self._detectors[fold][1]
             except (FileNotFoundError, SedlabError):
                 if file.exists():  # or else a draft has just given way to the final one

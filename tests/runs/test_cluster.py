@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support import with_toy
-from support.runs import outcome, steps, until
+from support.runs import outcome, small, steps, until
 
 import sedlab
-from sedlab import SedlabError
+from sedlab import SedlabError, systems
 
 distributed = pytest.importorskip("distributed")
 
@@ -53,10 +53,13 @@ def test_sweep_and_detect_give_the_local_results(cluster, plain, finished, tmp_p
     assert remote["filename"].str.startswith("audio/").all()
 
 
-def test_a_run_moves_between_a_cluster_and_threads(cluster, start, finished):
-    run = start(scheduler=cluster[0], paused=True).step(3).stop()
-    assert set(steps(run).values()) == {3}
-    assert outcome(sedlab.resume(run.path)) == outcome(finished)
+@pytest.mark.parametrize("system", systems.names())
+def test_every_system_moves_between_threads_and_a_cluster_with_one_result(cluster, plain, tmp_path, system):
+    options = {"system": system, **small(system)}
+    unbroken = sedlab.train(plain, out=tmp_path / "unbroken", workers=1, **options)
+    moved = sedlab.train(plain, out=tmp_path / "moved", paused=True, workers=3, **options).step().stop()
+    assert max(steps(moved).values()) == 1
+    assert outcome(sedlab.resume(moved.path, scheduler=cluster[0])) == outcome(unbroken)
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(cluster, start, folded, monkeypatch):

@@ -1,0 +1,53 @@
+"""Runs that earlier versions wrote (see write_saved.py), and what damage to their detectors leads to."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from support.fuzz import damaged
+
+import sedlab
+from sedlab import SedlabError, systems
+from sedlab.runs import layout
+
+SAVED = Path(__file__).with_name("saved")
+each_run = pytest.mark.parametrize(
+    "path", sorted(SAVED.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
+
+
+def test_every_system_has_a_run_in_todays_format():
+    saved = {path.name for path in (SAVED / f"format-{layout.FORMAT}").iterdir()}
+    assert saved == set(systems.names()) - {"toy"}
+
+
+@each_run
+def test_a_saved_run_opens_and_detects_as_it_did(path, plain):
+    run = sedlab.open_run(path)
+    last = run.history()[0][-1]
+    assert (run.state, run.spec.system) == ("finished", path.name)
+    assert run.snapshot(last.track).step == last.step
+    assert run.spec.typed_settings()
+    assert sedlab.score(sedlab.load_dataset(plain).test, run.events) == run.scores
+    scores = sedlab.load_detector(path).frame_scores(plain / "audio/test0.wav")
+    np.testing.assert_allclose(scores, run.frame_scores("audio/test0.wav"), rtol=0.01, atol=0.01)
+
+
+@each_run
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_damaged_detector_gives_events_or_a_clear_error(path, tmp_path):
+    data, rng, file = (path / "detector.sedlab").read_bytes(), random.Random(0), tmp_path / "fuzzed.sedlab"
+    soundfile.write(clip := tmp_path / "clip.wav", np.random.default_rng(0).normal(0, 0.1, 8000), 16_000)
+    refused = 0
+    for _ in range(25):
+        at = rng.randrange(len(data))
+        for content in (damaged(data, rng)[0], data[:at], data[:at] + rng.randbytes(4) + data[at + 4 :]):
+            file.write_bytes(content)
+            try:
+                assert "onset" in sedlab.load_detector(file).detect(clip)
+            except SedlabError as error:
+                assert str(error).startswith(str(file))
+                refused += 1
+    assert 25 <= refused < 75
