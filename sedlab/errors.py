@@ -11,4 +11,9 @@ def one_line(error: BaseException) -> str:
         text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     else:
         text = str(error) if isinstance(error, SedlabError) else f"{type(error).__name__}: {error}"
-    return " ".join(text.splitlines())
+    return printable(" ".join(text.splitlines()))
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a stranger's text could steer a terminal."""
+    return "".join(letter if letter.isprintable() or letter in "\n\t" else "?" for letter in text)

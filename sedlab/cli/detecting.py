@@ -1,10 +1,9 @@
 """Commands that use a detector."""
 
-import enum
 import functools
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Exit, Option
 
@@ -15,14 +14,10 @@ if TYPE_CHECKING:
     from sedlab.runs.detecting import Finder
     from sedlab.systems.detector import Detector
 
-Format = enum.StrEnum("Format", ["dcase", "audacity", "raven"])
-Kind = enum.StrEnum("Kind", ["derivative", "kalman"])
-Target = enum.StrEnum("Target", ["c"])
-
 Out = Annotated[
     Path, Option(metavar="PATH", help="The table or, for Audacity and Raven, a folder for a file each.")
 ]
-LabelFormat = Annotated[Format, Option(help="How the events are written.")]
+LabelFormat = Annotated[Literal["dcase", "audacity", "raven"], Option(help="How the events are written.")]
 Force = Annotated[bool, Option("--force", help="Replace label files that are in the way.")]
 
 
@@ -31,7 +26,7 @@ def detect(
     audio: options.Audio,
     *,
     out: Out,
-    format: LabelFormat = Format.dcase,
+    format: LabelFormat = "dcase",
     force: Force = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -44,9 +39,11 @@ def salience(
     audio: options.Audio,
     *,
     out: Out,
-    kind: Annotated[Kind, Option(help="Which salience marks the onsets.")] = Kind.derivative,
+    kind: Annotated[
+        Literal["derivative", "kalman"], Option(help="Which salience marks onsets.")
+    ] = "derivative",
     changes: options.Changes = None,
-    format: LabelFormat = Format.dcase,
+    format: LabelFormat = "dcase",
     force: Force = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -55,16 +52,14 @@ def salience(
     from sedlab.salience.onsets import Constants
     from sedlab.systems.parts.boundaries import find_events
 
-    find = functools.partial(
-        find_events, kind=kind.value, constants=Constants().updated(options.pairs(changes))
-    )
+    find = functools.partial(find_events, kind=kind, constants=Constants().updated(options.pairs(changes)))
     _search(find, audio, out, format, force, workers, scheduler)
 
 
 def export(
     run: options.Trained,
     *,
-    to: Annotated[Target, Option(help="The language.")] = Target.c,
+    to: Annotated[Literal["c"], Option(help="The language.")] = "c",
     out: Annotated[Path, Option(metavar="FOLDER", help="For the source files.")],
 ) -> None:
     """Write an evolved detector as C99."""

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from sedlab.errors import printable
+
 if TYPE_CHECKING:
     from sedlab.runs import Run
     from sedlab.scoring import Scores
@@ -50,11 +52,6 @@ class Bar:
 def say(text: str) -> None:
     """A line for the user that is not a result."""
     print(printable(text), file=sys.stderr, flush=True)
-
-
-def printable(text: str) -> str:
-    """Without the control characters by which a stranger's text could steer a terminal."""
-    return "".join(letter if letter.isprintable() or letter in "\n\t" else "?" for letter in text)
 
 
 def follow(run: "Run") -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,7 +64,15 @@ def search(
         paths = [Path(name).absolute() if hired.remote else Path(name) for name in files]
         with contextlib.closing(hired.map(find, paths)) as futures:
             for name, future in zip(files, futures, strict=True):
-                try:
-                    yield Found(name, future.result().assign(filename=name))
-                except (SedlabError, OSError) as error:
-                    yield Found(name, events.table(columns=events.ESTIMATE), one_line(error))
+                yield _found(name, future)
+
+
+def _found(name: str, future: Future[pd.DataFrame]) -> Found:
+    try:
+        name.encode()
+        return Found(name, future.result().assign(filename=name))
+    except UnicodeEncodeError:
+        failure = f"{name}: the name is not valid UTF-8: rename the file"
+    except (SedlabError, OSError) as error:
+        failure = one_line(error)
+    return Found(name, events.table(columns=events.ESTIMATE), failure)

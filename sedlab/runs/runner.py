@@ -59,12 +59,14 @@ class Runner(threading.Thread):
         self.start()
 
     def run(self) -> None:
-        with self.resources, ThreadPoolExecutor(1, "sedlab-planner") as planner:
-            try:
-                self._commit(self._work(planner))
-            except BaseException as error:
-                self._fail(error)
-            self.lanes.clear()
+        with self.resources:
+            with ThreadPoolExecutor(1, "sedlab-planner") as planner:
+                try:
+                    self._commit(self._work(planner))
+                except BaseException as error:
+                    self._fail(error)
+            while self.lanes:
+                self.lanes.pop().training.phases.close()  # frees the fold's frames now
 
     def _work(self, planner: Executor) -> State:
         for fold in self.spec.folds:
@@ -173,7 +175,7 @@ class Runner(threading.Thread):
             if isinstance(error, RuntimeError) and "interpreter shutdown" in str(error):
                 self._commit(State.INTERRUPTED)  # executors close before `_stop_all` is called
                 return
-            if isinstance(error, CancelledError):
+            if self.workers.lost or isinstance(error, CancelledError):
                 error = SedlabError("the cluster dropped the run's work: resume it")
             self.failure = one_line(error)
             if not isinstance(error, SedlabError | OSError):

@@ -74,7 +74,10 @@ def fingerprint(dataset: Dataset) -> str:
         )
         for part in (dataset.train, dataset.test, dataset.weak, dataset.unlabelled)
     ]
-    return xxhash.xxh3_128_hexdigest(msgspec.json.encode([parts, dict(dataset.folds)]))
+    try:
+        return xxhash.xxh3_128_hexdigest(msgspec.json.encode([parts, dict(dataset.folds)]))
+    except UnicodeEncodeError as error:
+        raise SedlabError(f"{error.object}: the name is not valid UTF-8: rename the file") from error
 
 
 def with_folds(dataset: Dataset) -> Dataset:

@@ -57,10 +57,11 @@ class Training:
 
     def phase_of(self, track: str) -> Phase:
         """The phase that has this track, before its first step."""
-        for phase in self.phases:
-            if any(engine.track == track for engine in phase.engines):
-                return phase
-            self.restore(phase)
+        with contextlib.closing(self.phases):
+            for phase in self.phases:
+                if any(engine.track == track for engine in phase.engines):
+                    return phase
+                self.restore(phase)
         raise SedlabError(f"{self.store.folder}: this version of {self.spec.system} has no track {track!r}")
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any], title: str) -> list[Any]:

@@ -66,6 +66,11 @@ class Workers:
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         return self.executor.submit(function, *arguments)
 
+    @property
+    def lost(self) -> bool:
+        """Whether they can no longer be reached."""
+        return False
+
     def place(self, value: Any) -> Any:
         """An argument for `submit` that stands for `value`, and is cheap to pass many times."""
         return value
@@ -98,6 +103,10 @@ class Cluster(Workers):
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         return super().submit(_on_one_blas_thread, function, *arguments)
+
+    @property
+    def lost(self) -> bool:
+        return self.client.status != "running"
 
     def place(self, value: Any) -> Any:
         """As a task's result, which unlike scattered data is made again when its worker dies."""

@@ -1,5 +1,6 @@
 import inspect
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -72,6 +73,16 @@ def test_one_bad_file_costs_the_others_nothing(call):
     assert (status, len(err.splitlines())) == (1, 1)
     assert "empty.wav" in err
     assert sedlab.read_labels("events.tsv")["filename"].nunique() == 2
+
+
+def test_odd_file_names_fail_alone_and_cannot_steer_the_terminal(call):
+    shutil.copy("data/audio/test0.wav", os.fsdecode(b"data/audio/M\xf6we.wav"))
+    Path("data/audio/\x1b[2J.wav").touch()
+    status, out, err = call("detect run data --out events.tsv")
+    assert (status, len(err.splitlines())) == (1, 2)
+    assert "12 of 14 files" in out
+    assert "M?we.wav: the name is not valid UTF-8" in err
+    assert "\x1b" not in err
 
 
 @pytest.mark.parametrize(("format", "suffix"), [("audacity", ".txt"), ("raven", ".Table.1.selections.txt")])

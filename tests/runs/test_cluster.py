@@ -1,4 +1,4 @@
-"""A real scheduler and two worker processes, on loopback."""
+"""A real scheduler and two worker processes, on loopback. The last tests kill them."""
 
 import json
 import os
@@ -20,7 +20,7 @@ distributed = pytest.importorskip("distributed")
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """The scheduler's address, and the workers' processes."""
+    """The scheduler's address, and the processes: two workers, then the scheduler."""
     folder = tmp_path_factory.mktemp("cluster")
     contact = folder / "scheduler.json"
     environment = os.environ | {"PYTHONPATH": str(Path(with_toy.__file__).parents[1])}
@@ -36,7 +36,7 @@ def cluster(tmp_path_factory):
     try:
         with distributed.Client(scheduler_file=str(contact), set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield json.loads(contact.read_text())["address"], workers
+        yield json.loads(contact.read_text())["address"], [*workers, scheduler]
     finally:
         for process in (*workers, scheduler):
             process.kill()
@@ -63,13 +63,30 @@ def test_every_system_moves_between_threads_and_a_cluster_with_one_result(cluste
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(cluster, start, folded, monkeypatch):
-    address, workers = cluster
+    address, processes = cluster
     monkeypatch.setattr("sedlab.runs.workers.Cluster.slice", 0.05)
     run = start(folded, begin=sedlab.crossval, scheduler=address, delay=0.015)
     until(lambda: run.history()[0])
-    workers[0].kill()
+    processes[0].kill()
     assert run.state.busy
     assert outcome(run.wait()) == outcome(start(folded, begin=sedlab.crossval).wait())
+
+
+def test_without_workers_a_run_can_be_stopped_and_without_a_scheduler_it_fails(
+    cluster, start, finished, monkeypatch
+):
+    address, (*workers, scheduler) = cluster
+    monkeypatch.setattr("sedlab.runs.workers.CONNECTING", 4.0)
+    run = start(scheduler=address, paused=True).step()
+    for worker in workers:
+        worker.kill()
+    assert run.resume().wait(timeout=0.3).state.busy
+    assert run.stop().state == "stopped"
+    run.resume(scheduler=address)
+    scheduler.kill()
+    with pytest.raises(SedlabError, match="cluster"):
+        run.wait(timeout=60)
+    assert outcome(sedlab.resume(run.path)) == outcome(finished)
 
 
 def test_a_wrong_address_is_one_line_and_leaves_no_folder(start, tmp_path, monkeypatch):
