@@ -4,7 +4,7 @@ import numpy as np
 
 from sedlab.jneat.activations import HALF, ZERO
 from sedlab.jneat.compiled import compiled, kernel
-from sedlab.jneat.evaluator import fresh_total, fresh_values, run_network, sense, vote
+from sedlab.jneat.evaluator import aligned_zeros, fresh_values, run_network, sense, vote
 from sedlab.jneat.program import VOTE, Program
 from sedlab.jneat.ranking import rank
 from sedlab.jneat.samples import Batch
@@ -17,7 +17,7 @@ def cooperate(program: Program, batch: Batch, energy: np.ndarray, *, smooth: boo
     """
     lanes = batch.carry.shape[1]
     teams = np.tile(np.arange(energy.shape[1]), (len(energy), 1))
-    _cooperate(program, batch, smooth, energy, teams, fresh_values(program, lanes), fresh_total(lanes))
+    _cooperate(program, batch, smooth, energy, teams, fresh_values(program, lanes), aligned_zeros(lanes))
     return teams
 
 

@@ -13,16 +13,16 @@ TINY = np.float32(1e-12)  # equation 3 is 0/0 when every member says 0.5; this m
 
 
 def fresh_values(program: Program, lanes: int) -> np.ndarray:
-    """A table with no past, aligned to the cache lines."""
-    room = np.zeros(program.rows * lanes + 16, np.float32)
-    values = room[-room.ctypes.data // 4 % 16 :][: program.rows * lanes]
+    """A table with no past."""
+    values = aligned_zeros(program.rows * lanes)
     values.reshape(-1, lanes)[ONES] = 1
     return values
 
 
-def fresh_total(lanes: int) -> np.ndarray:
-    room = np.zeros(lanes + 16, np.float32)
-    return room[-room.ctypes.data // 4 % 16 :][:lanes]
+def aligned_zeros(count: int) -> np.ndarray:
+    """Float32, starting on a cache line, so that no vector straddles two."""
+    room = np.zeros(count + 16, np.float32)
+    return room[-room.ctypes.data // 4 % 16 :][:count]
 
 
 @kernel
@@ -95,8 +95,9 @@ def sense(
     for lane in range(lanes):
         values[np.uint64(CARRY * lanes + lane)] = carry[step, lane]
     for feature in range(inputs.shape[1]):
-        for lane in range(lanes):
-            values[np.uint64((INPUTS + feature) * lanes + lane)] = inputs[step, feature, lane]
+        if program.reads[feature]:
+            for lane in range(lanes):
+                values[np.uint64((INPUTS + feature) * lanes + lane)] = inputs[step, feature, lane]
     run_network(program, len(program.starts) - 2, values, total)
 
 
@@ -125,7 +126,7 @@ class Player:
     """One ensemble running along some lanes. It keeps its recurrent state from call to call."""
 
     def __init__(self, program: Program, lanes: int = 1) -> None:
-        self.program, self.values, self.total = program, fresh_values(program, lanes), fresh_total(lanes)
+        self.program, self.values, self.total = program, fresh_values(program, lanes), aligned_zeros(lanes)
 
     def play(self, inputs: np.ndarray, carry: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         """(steps, rows, lanes) values for (steps, features, lanes) inputs; by default, just the vote."""

@@ -1,5 +1,6 @@
 """The main loop: one class's evolution, a generation at a time."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from sedlab.jneat.cooperation import cooperate, reward
 from sedlab.jneat.genome import Kind
+from sedlab.jneat.gradient import refine
 from sedlab.jneat.network import Ensemble, Network
 from sedlab.jneat.population import Individual, Packed, Populations
 from sedlab.jneat.program import Program, compile_genomes
-from sedlab.jneat.samples import Frames, draw
+from sedlab.jneat.samples import Batch, Frames, draw
 from sedlab.jneat.settings import EvolutionSettings
 
 Individuals = list[list[Individual]]
@@ -55,14 +57,29 @@ class Checkpoint:
 
 
 class Evolution:
-    """J-NEAT for one class. `targets` says, for each frame, whether the class is active."""
+    """J-NEAT for one class. `targets` says, for each frame, whether the class is active.
+
+    The first networks read `inputs`, by default all. `merit` rates an ensemble's votes on all the frames,
+    to pick the champion; by default it is the reward.
+    """
 
     Checkpoint = Checkpoint
 
-    def __init__(self, frames: Frames, targets: np.ndarray, settings: EvolutionSettings, seed: Any) -> None:
+    def __init__(
+        self,
+        frames: Frames,
+        targets: np.ndarray,
+        settings: EvolutionSettings,
+        seed: Any,
+        *,
+        inputs: Sequence[int] | None = None,
+        merit: Callable[[np.ndarray], float] | None = None,
+    ) -> None:
         self.frames, self.targets, self.settings = frames, targets.astype(np.float32), settings
         self.rng = np.random.default_rng(seed)
-        self.populations = Populations(frames.inputs.shape[1], settings, self.rng)
+        features = frames.inputs.shape[1]
+        self.populations = Populations(inputs or range(features), features, settings, self.rng)
+        self.merit = merit or self._reward
         self.teams = np.zeros((0, 0), np.int64)
         self.generation = 0
         self.champion: Champion | None = None
@@ -74,6 +91,8 @@ class Evolution:
         self.generation += 1
         self.populations.speciate()
         self.teams = self._evaluate()
+        if self.settings.gradient_steps:
+            self._refine()
         return self._judge(self.best())
 
     def best(self) -> np.ndarray:
@@ -92,22 +111,33 @@ class Evolution:
 
     def _evaluate(self) -> np.ndarray:
         settings, genomes = self.settings, self.populations.genomes
-        batch = draw(self.frames, self.targets, settings.cursors, settings.steps, self.rng)
         energy = settings.retention * genomes["energy"] - settings.size_cost * genomes["synapse_count"]
         program = compile_genomes(genomes, self.populations.features)
-        teams = cooperate(program, batch, energy, smooth=settings.reward == "smooth")
+        teams = cooperate(program, self._sample(), energy, smooth=settings.reward == "smooth")
         genomes["energy"] = energy
         return teams
+
+    def _refine(self) -> None:
+        """The best ensemble learns on a fresh sample, and passes on what it has learned."""
+        best = self.best()
+        refine(best, self._sample(), self.settings.gradient_steps)
+        np.put_along_axis(self.populations.genomes, self.teams[:, :1], best, axis=1)
+
+    def _sample(self) -> Batch:
+        return draw(self.frames, self.targets, self.settings.cursors, self.settings.steps, self.rng)
+
+    def _reward(self, votes: np.ndarray) -> float:
+        earned = reward(
+            votes, np.uint64(0), self.targets, np.ones_like(votes), self.settings.reward == "smooth"
+        )
+        return float(earned / max(self.targets.sum(), 1))
 
     def _judge(self, best: np.ndarray) -> Outcome:
         """Energy comes from a sample, so an ensemble must prove itself on all the training frames."""
         program = compile_genomes(best, self.populations.features)
         ensemble = Ensemble(tuple(map(Network.of, best[:, 0])))
         votes = self.frames.votes(program)
-        earned = reward(
-            votes, np.uint64(0), self.targets, np.ones_like(votes), self.settings.reward == "smooth"
-        )
-        fitness = float(earned / max(self.targets.sum(), 1)) - self.settings.size_cost * ensemble.synapses
+        fitness = self.merit(votes) - self.settings.size_cost * ensemble.synapses
         if self.champion is None or fitness > self.champion.fitness:
             self.champion = Champion(ensemble, self.generation, fitness)
         genomes = self.populations.genomes

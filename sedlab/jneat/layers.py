@@ -1,4 +1,7 @@
-"""Change 5: a node's layer is the longest forward path to it. Inputs and biases are layer 0, the rest at least 1."""
+"""Change 5: a node's layer is the longest forward path to it.
+
+Inputs and biases are layer 0, and every other node is at least layer 1.
+"""
 
 import numpy as np
 

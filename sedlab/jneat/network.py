@@ -1,5 +1,6 @@
 """Networks as immutable values: what is stored, drawn and exported."""
 
+import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -84,6 +85,9 @@ class Network(msgspec.Struct, frozen=True, array_like=True):
             if not (abs(synapse.weight) < 1e6 and 0 <= synapse.innovation < 2**63):
                 raise ValueError(f"synapse {synapse.innovation} has a wrong weight or number")
 
+    def _repr_html_(self) -> str:
+        return _drawn(self)
+
     def without(self, innovation: int) -> Self:
         """A copy with one synapse switched off."""
         kept = tuple(synapse for synapse in self.synapses if synapse.innovation != innovation)
@@ -144,6 +148,9 @@ class Ensemble(msgspec.Struct, frozen=True, array_like=True):
         self.check(features)
         return compile_genomes(genomes_of(self.members)[:, None].copy(), features, prune=prune)
 
+    def _repr_html_(self) -> str:
+        return _drawn(self)
+
     def run(self, inputs: np.ndarray) -> np.ndarray:
         """The class's probability in each of one recording's (frames, features)."""
         return Player(self.program(inputs.shape[1])).follow(inputs)[:, 0]
@@ -179,6 +186,11 @@ def genomes_of(networks: Sequence[Network]) -> np.ndarray:
             for s in network.synapses
         ]
     return genomes
+
+
+def _drawn(networks: Network | Ensemble) -> str:
+    """A notebook's display hook: the one place where this package reaches up to the views."""
+    return importlib.import_module("sedlab.views.display").network_html(networks)
 
 
 _KINDS, _ACTIVATIONS = tuple(Kind), tuple(Activation)

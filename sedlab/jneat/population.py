@@ -1,5 +1,6 @@
 """The cooperating populations of one evolution, with their species."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,13 +36,15 @@ class Packed:
     next_species: int
 
 
-def share_inputs(features: int, settings: EvolutionSettings, rng: np.random.Generator) -> list[list[int]]:
-    """The inputs that each population starts with: a random share, or all where shares would be too thin."""
+def share_inputs(
+    inputs: Sequence[int], features: int, settings: EvolutionSettings, rng: np.random.Generator
+) -> list[list[int]]:
+    """What each population starts with: a random share of `inputs`, or all where shares would be too thin."""
     count = settings.populations
-    if settings.full_input or features < 2 * count:
-        shares = [list(range(features)) for _ in range(count)]
+    if settings.full_input or len(inputs) < 2 * count:
+        shares = [list(inputs) for _ in range(count)]
     else:
-        shares = [sorted(share.tolist()) for share in np.array_split(rng.permutation(features), count)]
+        shares = [sorted(share.tolist()) for share in np.array_split(rng.permutation(inputs), count)]
     if settings.symbiosis:
         return [[*share, *range(features, features + earlier)] for earlier, share in enumerate(shares)]
     return shares
@@ -50,10 +53,12 @@ def share_inputs(features: int, settings: EvolutionSettings, rng: np.random.Gene
 class Populations:
     """`genomes` has the shape (populations, networks). Input `k` has the id `k + 1`, and the output 0."""
 
-    def __init__(self, features: int, settings: EvolutionSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, inputs: Sequence[int], features: int, settings: EvolutionSettings, rng: np.random.Generator
+    ) -> None:
         """Minimal networks: inputs and a bias, all wired to the output with weights from U(0, 1)."""
         self.features, self.settings, self.rates = features, settings, settings.record()
-        shares = share_inputs(features, settings, rng)
+        shares = share_inputs(inputs, features, settings, rng)
         self.genomes = np.zeros((len(shares), settings.population), genome_type(max(map(len, shares))))
         self.nursery = np.zeros_like(self.genomes)
         bias = features + (len(shares) if settings.symbiosis else 1)

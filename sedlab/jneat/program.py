@@ -21,9 +21,8 @@ FUSED = 4  # terms are summed this many at a time, and padded to a multiple with
 # `row` = activation of the sum of `terms[first:end]`. RECALL: `row` = the last value of row `first`.
 # NORMALISE: divide the rows of the operations `first:end` by their sum plus one, which completes a softmax.
 OPERATION = np.dtype([("code", "i4"), ("row", "i4"), ("first", "i4"), ("end", "i4")])
-TERM = np.dtype(
-    [("row", "i4"), ("weight", "f4"), ("synapse", "i4")]
-)  # synapse: its place in the genome, or -1
+# `synapse` is the term's place among an ensemble's synapses, at full room for each member; or -1.
+TERM = np.dtype([("row", "i4"), ("weight", "f4"), ("synapse", "i4")])
 _TALLY = np.dtype([("operations", "i8"), ("terms", "i8"), ("rows", "i8")])
 _PLACE = np.dtype([("live", "i4"), ("kept", "i4"), ("row", "i4"), ("recalled", "i4"), ("synapse", "i4")])
 
@@ -35,6 +34,7 @@ class Program(NamedTuple):
     # The shared input activations come last, as if they were one more network.
     starts: np.ndarray
     node_rows: np.ndarray  # (networks, nodes)
+    reads: np.ndarray  # (features,): whether any network needs that input
     rows: int
     outputs: int  # the row of the first member's output
     members: int
@@ -46,7 +46,8 @@ def compile_genomes(genomes: np.ndarray, features: int, *, prune: bool = True) -
     most = 3 * int(nodes.sum()) + len(Activation) * features
     operations, terms = np.empty(most, OPERATION), np.empty(FUSED * most + synapses, TERM)
     starts, node_rows = np.empty(genomes.size + 2, np.int64), np.empty((genomes.size, nodes.max()), np.int32)
-    program = Program(operations, terms, starts, node_rows, 0, INPUTS + features, len(genomes))
+    reads = np.zeros(features, bool)
+    program = Program(operations, terms, starts, node_rows, reads, 0, INPUTS + features, len(genomes))
     tally = np.zeros(1, _TALLY)[0]
     _compile(genomes, program, tally, np.empty(nodes.max(), _PLACE), prune)
     return program._replace(
@@ -67,12 +68,14 @@ def _compile(genomes: np.ndarray, program: Program, tally: Genome, places: np.nd
             _trace_back(genome, places, earlier, prune)
             free = program.outputs + program.members + member * scratch
             _assign_rows(genome, places, shared, tally, free, program.outputs + member)
-            _emit_network(genome, places, earlier, program.operations, program.terms, tally, features)
+            _emit_network(genome, places, earlier, program.operations, program.terms, tally, features, member)
             if places[OUTPUT].kept:
                 _emit_copy(program.operations, program.terms, tally, np.int64(Activation.IDENTITY.value),
                            program.outputs + member, np.int64(places[OUTPUT].row))  # fmt: skip
             for place in range(genome.node_count):
                 program.node_rows[network, place] = places[place].row
+                if places[place].live and 0 <= genome.nodes[place].feature < features:
+                    program.reads[genome.nodes[place].feature] = True
     program.starts[-2] = tally.operations
     for feature in range(features):
         for activation in range(RECALL):
@@ -138,6 +141,7 @@ def _emit_network(
     terms: np.ndarray,
     tally: Genome,
     features: int,
+    member: int,
 ) -> None:
     """Change 6: first set the previous step's values aside, then compute the nodes layer by layer."""
     count, sequence = 0, np.empty(genome.node_count, np.int64)
@@ -175,7 +179,7 @@ def _emit_network(
                 synapse, term = genome.synapses[index], terms[tally.terms]
                 source = places[synapse.source]
                 term.row = source.recalled if synapse.recurrent else source.row
-                term.weight, term.synapse = synapse.weight, index
+                term.weight, term.synapse = synapse.weight, member * len(genome.synapses) + index
                 tally.terms, index = tally.terms + 1, earlier[index]
             _emit_sum(operations, terms, tally, np.int64(node.activation), np.int64(place.row), first)
         if at + 1 == count or sequence[at + 1] >> 32 != sequence[at] >> 32:

@@ -86,7 +86,7 @@ def _by_species(
 
 @compiled
 def _quotas(species: np.ndarray, fitness: np.ndarray, ends: np.ndarray, patience: float) -> np.ndarray:
-    """Children for each species, whatever its size (fitness sharing). They add up to the population exactly."""
+    """Children for each species, whatever its size (fitness sharing), adding up to the population."""
     shares, total, leader = np.empty(len(species)), 0.0, 0
     for index in range(len(species)):
         kind = species[index]

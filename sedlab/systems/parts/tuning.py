@@ -24,7 +24,7 @@ class Marker:
         self.scorer = Scorer(part.events, [recording.name for recording in part.recordings], rule)
 
     def targets(self, classes: Sequence[str]) -> np.ndarray:
-        """Which classes are active: (frames, classes). Frames as long as a segment are marked as segments are."""
+        """Which classes are active: (frames, classes). Segment-long frames are marked as segments are."""
         any_part = self.hop >= self.rule.segment
         rolls = [
             events.roll(
@@ -48,7 +48,7 @@ class Marker:
 
 
 def tune_decodings(marker: Marker, scores: np.ndarray, classes: Sequence[str]) -> tuple[Decoding, ...]:
-    """A decoding for each column of (frames, classes) scores, which their model should not have been fitted to.
+    """A decoding for each column of (frames, classes) scores, best made on held-out recordings.
 
     One decoding is fitted to all classes first, so that a rare class does not fit its own few events.
     """
