@@ -1,5 +1,6 @@
 """Section 2.1.4: onsets are peaks of salience, and offsets are where the energy falls below a threshold."""
 
+import math
 from dataclasses import dataclass
 
 import numba
@@ -34,6 +35,7 @@ class Constants(Settings):
 class Picking:
     """One recording's events, and the curves that they were read from. Each curve is (frames,)."""
 
+    constants: Constants
     salience: np.ndarray  # in multiples of its usual value
     energy: np.ndarray
     threshold: np.ndarray
@@ -51,7 +53,8 @@ def pick(
         int(length / hop / 2 + 1e-6) for length in (constants.smoothing, constants.window)
     )
     gap, hold, shortest = (
-        max(round(length / hop), 1) for length in (constants.gap, constants.hold, constants.shortest)
+        max(math.ceil(length / hop - 1e-6), 1)
+        for length in (constants.gap, constants.hold, constants.shortest)
     )
     salience = moving_average(np.ascontiguousarray(change, np.float32), radius)
     salience /= max(np.partition(salience, len(salience) // 4)[len(salience) // 4], 1e-3)
@@ -63,7 +66,7 @@ def pick(
     spans = _pair(
         salience, energy, loud, least, constants.height, constants.rise, radius + SLACK, gap, hold, shortest
     )
-    return Picking(salience, energy, threshold, in_seconds(spans, hop, duration))
+    return Picking(constants, salience, energy, threshold, in_seconds(spans, hop, duration))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -35,7 +35,7 @@ CANDIDATES: dict[str, Sequence[float]] = {
     "shortest": (0.02, 0.05, 0.1, 0.2, 0.5, 1),
     "excess": (0, 2, 5, 8, 12),
     "faint": (1, 12, 24),
-    "depth": (12, 16, 20, 25, 30, 100),
+    "depth": (8, 12, 16, 20, 25, 30, 100),
     "rise": (3, 5, 8, 12, 100),
     "window": (0.01, 0.03, 0.05, 0.1, 0.2),
     "height": (0, 1.1, 1.5, 2, 3, 5, 8),
@@ -84,11 +84,15 @@ def _fit(
     groups: dict[str, list[Example]] = {}
     for example in examples:
         groups.setdefault(str(strongest_class(example.events)), []).append(example)
-    grid = {name: values for name, values in grid.items() if name != "order" or kind == "kalman"}
-    general = _climb(_Judge(examples, analysis, kind, rule, counts), start, grid)
-    grid = {name: values for name, values in grid.items() if name in own}
+    moves = [{name: value} for name in grid if name != "order" or kind == "kalman" for value in grid[name]]
+    # Sounds in quick succession part only when both the hold and the depth shrink.
+    pairs = [
+        {"hold": hold, "depth": depth} for hold in grid.get("hold", ())[:3] for depth in grid["depth"][:4]
+    ]
+    general = _climb(_Judge(examples, analysis, kind, rule, counts), start, moves + pairs)
+    moves = [move for move in moves if move.keys() <= set(own)]
     judges = {label: _Judge(groups[label], analysis, kind, rule, counts) for label in sorted(groups)}
-    classes = {label: _climb(judge, general, grid) for label, judge in judges.items()}
+    classes = {label: _climb(judge, general, moves) for label, judge in judges.items()}
     return Fitted(general, {label: fitted for label, fitted in classes.items() if fitted != general})
 
 
@@ -122,11 +126,11 @@ class _Judge:
         return 2 * hits / (reference + estimate)
 
 
-def _climb(judge: _Judge, best: Constants, grid: Grid) -> Constants:
-    """Make the best change to one constant, again and again, while it gains more than chance might."""
+def _climb(judge: _Judge, best: Constants, moves: Sequence[Mapping[str, float]]) -> Constants:
+    """Make the best of the `moves`, again and again, while it gains more than chance might."""
     margin, highest = DOUBT / np.sqrt(len(judge.onsets)), judge(best)
-    while grid:
-        changed = [best.updated({name: value}) for name, values in grid.items() for value in values]
+    while moves:
+        changed = [best.updated(move) for move in moves]
         scores = [judge(constants) for constants in changed]
         if max(scores) <= highest + margin:
             break
