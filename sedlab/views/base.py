@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 import param
+from markupsafe import Markup
 from panel.custom import JSComponent
 
 from sedlab.errors import SedlabError, one_line
@@ -19,22 +20,23 @@ from sedlab.views.html import Html, message
 
 POLLING_SHARE = 0.05  # of one core, at most: a page shares its interpreter with the runs
 _WAITING = 0.03  # seconds between looks at work in the background
-_HELPERS = ThreadPoolExecutor(4, "sedlab-view")
+_DISMISS = Markup('<button data-key="dismiss" style="float:right;margin:11px 14px">Dismiss</button>')
+_THREADS = ThreadPoolExecutor(4, "sedlab-view")
 
 
 class Heartbeat(JSComponent):
-    """Calls `beat` whenever the browser asks; `beat` returns the seconds until it should ask again."""
+    """Lets its view `beat` whenever the browser asks, and tells the browser when to ask again."""
 
     beating = param.Boolean()
 
     _esm = "assets/heartbeat.js"
 
-    def __init__(self, beat: Callable[[], float], *, beating: bool):
-        super().__init__(beating=beating, width=0, height=0, margin=0)
-        self._beat = beat
+    def __init__(self, view: "View"):
+        super().__init__(beating=view.period is not None, width=0, height=0, margin=0)
+        self.view = view
 
     def _handle_msg(self, data: Any) -> None:
-        self._send_msg(self._beat())
+        self._send_msg(self.view.beat())
 
 
 class View(pn.viewable.Viewer):
@@ -47,23 +49,23 @@ class View(pn.viewable.Viewer):
 
     def __init__(self, **params: Any):
         super().__init__(**params)
-        self.notice = Html()
+        self.notice = Html(on_click=lambda key: self.notice.show(""))
         self.closed = False
-        self._heartbeat = Heartbeat(self._beat, beating=self.period is not None)
+        self._heartbeat = Heartbeat(self)
         self._jobs: dict[Callable[[Any], Any], Future] = {}
         self._due = 0.0
 
     def layout(self) -> Any:
         """The view's components. Called once."""
-        raise NotImplementedError
+        return theme.column()
 
     def poll(self) -> None:
         """Shows what has changed since the last call."""
 
     def close(self) -> None:
         """Stops the polling. Runs go on."""
-        self.closed = True
-        self._heartbeat.beating = False
+        for view in self._family():
+            view.closed, view._heartbeat.beating = True, False
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
         """`action` as a callback: its changes reach the page together, and bad input becomes the notice."""
@@ -74,7 +76,7 @@ class View(pn.viewable.Viewer):
                 try:
                     action(*arguments)
                 except (SedlabError, OSError) as error:
-                    self.notice.show(message("failed", one_line(error)))
+                    self.notice.show(_DISMISS + message("failed", one_line(error)))
             pn.io.push_notebook(self.notice)
 
         return callback
@@ -86,18 +88,23 @@ class View(pn.viewable.Viewer):
         """
         if then in self._jobs:
             self._jobs[then].cancel()
-        self._jobs[then] = _HELPERS.submit(work)
+        self._jobs[then] = _THREADS.submit(work)
         if title:
             self.notice.show(message("loading", title))
         self._heartbeat.beating = not self.closed
         self._heartbeat._send_msg(_WAITING)
 
     def settle(self) -> None:
-        """Waits for the work in the background and polls, as a browser would have the view do."""
-        self.guarded(self.poll)()
-        while self._jobs:
-            wait(self._jobs.values())
-            self._deliver()
+        """Does what a browser would have the view do, until no work is left: for scripts and tests."""
+        for _ in range(2):  # what is delivered may give the next poll work
+            self.guarded(self.poll)()
+            while busy := [view for view in self._family() if view._jobs]:
+                wait(busy[0]._jobs.values())
+                busy[0]._deliver()
+
+    def _family(self) -> list["View"]:
+        """This view, and those inside it."""
+        return [heartbeat.view for heartbeat in self._root.select(Heartbeat)]
 
     def _deliver(self) -> None:
         while then := next((then for then, job in self._jobs.items() if job.done()), None):
@@ -106,8 +113,8 @@ class View(pn.viewable.Viewer):
                 self.notice.show("")
             self.guarded(lambda then=then, job=job: then(job.result()))()
 
-    def _beat(self) -> float:
-        """Returns the seconds until the next beat."""
+    def beat(self) -> float:
+        """Delivers finished work, and polls if that is due. Returns the seconds until the next beat."""
         if not self.closed:
             self._deliver()
             if self.period is not None and time.monotonic() >= self._due:

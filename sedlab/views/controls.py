@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -15,7 +14,7 @@ from sedlab.views import theme
 from sedlab.views.form import SettingsForm
 from sedlab.views.html import Html, message
 from sedlab.views.picker import RunPicker
-from sedlab.views.workspace import DEMO, Workspace
+from sedlab.views.workspace import Workspace
 
 _DEFAULT = "default"
 
@@ -34,8 +33,7 @@ class RunControls(RunPicker):
 
     def __init__(self, workspace: Workspace, run: Run | None = None, *, names: Sequence[str] = ()):
         super().__init__(workspace, run)
-        sources = {_title(source, workspace.sources): source for source in workspace.sources}
-        self.data = pn.widgets.Select(label="Data", options=sources, width=160, margin=5)
+        self.data = pn.widgets.Select(label="Data", options=workspace.titles, width=160, margin=5)
         self.system = pn.widgets.Select(
             label="System", options=[*names] or systems.names(), width=120, margin=5
         )
@@ -122,17 +120,10 @@ class RunControls(RunPicker):
         if self.more.value and self._filled != (self.system.value, self.preset.value):
             system = systems.get(self.system.value)
             self.form.show(system.settings(self._preset()))
-            about = Html(theme.heading(system.name, system.summary), margin=(8, 5, 0))
-            scoring = Html(theme.heading("Splitting and scoring"), margin=(8, 5, 0))
+            about = Html(theme.heading(system.name, system.summary), margin=(8, 5, 0, 5))
+            scoring = Html(theme.heading("Splitting and scoring"), margin=(8, 5, 0, 5))
             self._drawer.objects = [about, self.form, scoring, theme.row(self.splitting, self.rule)]
             self._filled = (self.system.value, self.preset.value)
-
-
-def _title(source: str, sources: Sequence[str]) -> str:
-    if source == DEMO:
-        return "demo (synthetic)"
-    name = Path(source).name
-    return name if sum(Path(other).name == name for other in sources) == 1 else source
 
 
 def _failure(error: str | None) -> str:

@@ -10,7 +10,7 @@ from sedlab.views.html import Html
 
 
 class Scrubber(JSComponent):
-    """Calls `on_seek` with a step from 1, or with None for the live edge. The owner then sets the parameters."""
+    """Calls `on_seek` with a step from 1, or with None for the live edge. That should set the parameters."""
 
     step = param.Integer(default=1)
     last = param.Integer(default=1)

@@ -1,7 +1,7 @@
 """A recording's spectrogram over lanes of events, on one time axis. Only what is in sight is sent."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from sedlab.views.excerpts import Picture, spectrogram
 from sedlab.views.player import Player
 
 MOST_MARKS = 3000  # in sight at once; beyond that, the longest are drawn
+MOST_LANES = 12
 SHORTEST_SOUND = 0.3  # seconds: a shorter event is played with its surroundings
 MARGIN = 110  # pixels left of every plot
 _DEPTH = 120  # dB in a picture, which is sent as bytes
@@ -239,6 +240,11 @@ class Timeline(View):
         if len(near) > MOST_MARKS:
             near = near.iloc[np.argsort((near["onset"] - near["offset"]).to_numpy())[:MOST_MARKS]]
         self.bars.data = _columns(near)
+
+
+def lanes_for(classes: Sequence[str], labels: Iterable[str]) -> list[str]:
+    """A lane for every class or, where they are many, only for the `labels` that occur."""
+    return sorted({*labels, *(classes if len(classes) <= MOST_LANES else ())})
 
 
 def _columns(marks: pd.DataFrame) -> dict[str, Any]:

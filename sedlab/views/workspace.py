@@ -49,6 +49,13 @@ class Workspace:
         workspace._keep(run)
         return workspace
 
+    @property
+    def titles(self) -> dict[str, str]:
+        """The data sets by short names, as a `Select` takes them."""
+        names = ["demo (synthetic)" if source == DEMO else Path(source).name for source in self.sources]
+        pairs = zip(names, self.sources, strict=True)
+        return {name if names.count(name) == 1 else source: source for name, source in pairs}
+
     def run_names(self, *, fresh: bool = False) -> list[str]:
         """The runs in and below the folder, newest first. The list may be a few seconds old."""
         if fresh or time.monotonic() > self._listed[0] + LISTING_AGE:

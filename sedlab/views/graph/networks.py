@@ -29,7 +29,7 @@ _ACTIVITY = np.array([[33, 102, 172], [255, 255, 255], [214, 96, 0]])  # at -1, 
 
 
 class Choice(NamedTuple):
-    """A node (by id) or a synapse (by innovation number) of one member. It means the same in any generation."""
+    """A node (by id) or a synapse (by innovation number) of one member, in any generation."""
 
     member: int
     kind: str

@@ -66,10 +66,9 @@ class Text:
     anchor: str = "middle"
 
     def svg(self) -> str:
-        return (
-            f'<text x="{self.place.real:.0f}" y="{self.place.imag + 0.35 * self.size:.1f}" fill="{self.colour}" '
-            f'font-size="{self.size}" text-anchor="{self.anchor}" pointer-events="none">{escape(self.text)}</text>'
-        )
+        place = f'x="{self.place.real:.0f}" y="{self.place.imag + 0.35 * self.size:.1f}"'
+        look = f'fill="{self.colour}" font-size="{self.size}" text-anchor="{self.anchor}"'
+        return f'<text {place} {look} pointer-events="none">{escape(self.text)}</text>'
 
 
 Shape = Curve | Disc | Text

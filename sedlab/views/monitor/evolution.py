@@ -96,7 +96,7 @@ class EvolutionPanels:
             self._show_picks()
 
     def save(self) -> str:
-        """Saves the run's detector with the picked ensembles in place of their champions. Returns its name."""
+        """Saves the detector, with the picked ensembles in place of their champions. Returns its name."""
         if not (self._now and (detector := self._now[0].detector)):
             raise SedlabError("the run has not stored a detector yet: try again in a few seconds")
         now = self._now[0]

@@ -6,6 +6,7 @@ import threading
 import weakref
 from array import array
 from bisect import bisect_right
+from collections import defaultdict
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from sedlab.runs import Row, Run
 
 MOST_POINTS = 1024  # of a curve: beyond that, every other one is dropped
 MOST_SAMPLES = 128  # generations whose networks and species are read for a plot
+_BATCH = 2000  # rows read at a time
 
 Key = str | tuple[str, str, str]  # a metric's name, or an error's part, class and measure
 
@@ -88,10 +90,8 @@ class Track:
 class History:
     """Hold `lock` while reading `tracks`: another page may be updating them."""
 
-    _shared: "weakref.WeakKeyDictionary[Run, History]" = weakref.WeakKeyDictionary()
-
     def __init__(self, run: Run) -> None:
-        self.tracks: dict[int, dict[str, Track]] = {fold: {} for fold in run.spec.folds}
+        self.tracks: dict[int, dict[str, Track]] = defaultdict(lambda: defaultdict(Track))
         self.lock = threading.RLock()
         self.cursor = 0
         self._run = weakref.proxy(run)
@@ -99,20 +99,23 @@ class History:
 
     @classmethod
     def of(cls, run: Run) -> "History":
-        return cls._shared.setdefault(run, cls(run)).update()
+        return _shared.setdefault(run, cls(run)).update()
 
     def update(self) -> "History":
         with self.lock:
-            rows, self.cursor = self._run.history(self.cursor)
-            for row in rows:
-                tracks = self.tracks.setdefault(row.fold, {})
-                if row.track not in tracks:
-                    tracks[row.track] = Track()
-                tracks[row.track].add(row)
+            count = _BATCH
+            while count == _BATCH:
+                rows, self.cursor = self._run.history(self.cursor, limit=_BATCH)
+                count = len(rows)
+                for row in rows:
+                    self.tracks[row.fold][row.track].add(row)
         return self
 
     def _generation(self, fold: int, track: str, step: int) -> Generation:
         return read_generation(self._run, fold, track, step)
+
+
+_shared: weakref.WeakKeyDictionary[Run, History] = weakref.WeakKeyDictionary()
 
 
 def read_generation(run: Run, fold: int, track: str, step: int | None) -> Generation:

@@ -103,7 +103,8 @@ def sketch(
     return Markup(
         f'<svg width="{_WIDTH}" height="{height}" font-size="10" fill="{MUTED}">'
         f'<path d="M{_LEFT},{zero:.1f}H{_WIDTH - 14}" stroke="{LINE}"/>{area}'
-        f'<path d="{path}" fill="none" stroke="{ACCENT}" stroke-width="1.8" stroke-linecap="round"/>{texts}</svg>'
+        f'<path d="{path}" fill="none" stroke="{ACCENT}" stroke-width="1.8" stroke-linecap="round"/>'
+        f"{texts}</svg>"
     )
 
 

@@ -17,10 +17,9 @@ from sedlab.views import theme
 from sedlab.views.base import POLLING_SHARE, View
 from sedlab.views.colours import class_colours
 from sedlab.views.html import Html
-from sedlab.views.timeline import Timeline
+from sedlab.views.timeline import Timeline, lanes_for
 from sedlab.views.workspace import Workspace
 
-MOST_LANES = 12  # with more classes, only those that occur in the recording get a lane
 MOST_OFFERED = 500  # recordings of each part
 _REFERENCE = "#8b96a5"
 
@@ -75,7 +74,7 @@ class Listening(View):
             self.mark(events.table(), "No detector yet.")
 
     def use(self, detector: Detector | None, what: str, *, version: Any = None) -> None:
-        """Detects anew if the detector (or else its `version`) has changed, but never for long at a stretch."""
+        """Detects anew when the detector (or else `version`) changes, resting in proportion to the work."""
         recording, wanted = self.recording, version or detector
         if not (detector and recording) or wanted == self._used or time.monotonic() < self._rested:
             return
@@ -113,7 +112,6 @@ class Listening(View):
         pairs = list(zip(labels, detected, strict=True))
         marks["colour"] = [colours[label] if ours else _REFERENCE for label, ours in pairs]
         marks["text"] = [f"{label} ({'detected' if ours else 'reference'})" for label, ours in pairs]
-        lanes = sorted({*labels, *(self.classes if len(self.classes) <= MOST_LANES else ())})
-        self.timeline.mark(marks, lanes)
+        self.timeline.mark(marks, lanes_for(self.classes, labels))
         hint = f"Reference events in grey, detected ones in colour: click one to hear it. {what}"
         self.header.show(theme.heading("Recording", hint))
