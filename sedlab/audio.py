@@ -45,6 +45,8 @@ def opened(path: Path) -> Iterator[soundfile.SoundFile]:
     try:
         if not path.is_file():
             raise SedlabError(f"{path}: no such file")
+        if path.suffix.lower() == ".raw":
+            raise SedlabError(f"{path}: raw audio does not state its format; convert it to WAV")
         with _File(path) as file:
             if fault := _header_fault(file):
                 raise SedlabError(f"{path}: {fault}")

@@ -65,6 +65,12 @@ def test_headers_that_are_empty_or_past_the_limits(tmp_path, monkeypatch):
             audio.info(tmp_path / "a.wav")
 
 
+def test_raw_audio_is_refused(tmp_path):
+    (tmp_path / "a.raw").write_bytes(bytes(100))
+    with pytest.raises(SedlabError, match="convert it to WAV"):
+        audio.info(tmp_path / "a.raw")
+
+
 def test_finding_audio_passes_over_hidden_and_other_files(tmp_path):
     for name in "b/a.WAV", "a.flac", "._a.flac", "a.txt":
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -130,9 +130,9 @@ class Corrections:
             table = table.drop(columns="event_labels")
         if name == "train" and self.dataset.folds:
             fold_of = {held: number for number, names in self.dataset.folds.items() for held in names}
-            table["fold"] = table["filename"].map(fold_of)
+            table["fold"] = [fold_of.get(one, min(self.dataset.folds)) for one in table["filename"]]
         if name in ("train", "test"):
             labels = tables.joined([self.events, part.missing_events], columns=tables.REFERENCE)
             columns = list(dict.fromkeys([*tables.REFERENCE, *table]))
             table = table.merge(labels, how="left", on="filename")[columns]
-        return table if table["group"].notna().any() else table.drop(columns="group")
+        return table if "fold" in table or table["group"].notna().any() else table.drop(columns="group")

@@ -1,6 +1,7 @@
 """From label tables to parts: finding and checking the audio that they list."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from sedlab.datasets.dataset import Part, Recording
 from sedlab.datasets.labels import read_clips, read_rows
 from sedlab.errors import SedlabError
 
-SHOWN = 10  # problems of one kind that are spelled out for each table
+SHOWN = 10  # problems of one kind that are spelled out for each part
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Listing:
     """Rows of a label file, with their line numbers for an index, and the folder that their names start from.
 
     A column `audiopath` tells where the audio is if the name does not.
-    The columns `group` and `tags` go to the recordings.
+    The columns `group` and `clip_tags` go to the recordings.
     """
 
     table: Path
@@ -40,7 +41,7 @@ class Listing:
 
     @classmethod
     def of_names(cls, names: Sequence[str], folder: Path) -> "Listing":
-        return cls(folder, pd.DataFrame({"filename": names, "tags": [()] * len(names)}), folder)
+        return cls(folder, pd.DataFrame({"filename": names}), folder)
 
     @classmethod
     def beside(cls, table: Path, name: str, folder: Path) -> "Listing":
@@ -49,6 +50,10 @@ class Listing:
         if rows["filename"].nunique() > 1:
             raise SedlabError(f"{table}: it stands for {name}, but has the events of several recordings")
         return cls(table, (rows if len(rows) else rows.reindex([0])).assign(filename=name), folder)
+
+    def column(self, name: str) -> list:
+        """Its cells, which are empty if there is no such column."""
+        return self.rows[name].tolist() if name in self.rows else [""] * len(self.rows)
 
     def with_columns(self, **columns: object) -> "Listing":
         return Listing(self.table, self.rows.assign(**columns), self.folder)
@@ -61,59 +66,61 @@ class Gatherer:
     problems: list[str] = field(default_factory=list)
 
     def part(self, listings: Sequence[Listing]) -> Part:
-        found: dict[str, Recording] = {}
-        listed: dict[str, None] = {}
-        tables = []
-        for listing in listings:
-            found |= self._recordings(listing, listed)
-            listed |= dict.fromkeys(listing.rows["filename"].tolist())
-            if "tags" not in listing.rows:
-                tables.append(self._events(listing, found))
-        missing = tuple(name for name in listed if name not in found)
-        labels = events.joined(tables, columns=events.REFERENCE)
-        heard = ~labels["filename"].isin(missing)
-        kept, lost = (labels[rows].reset_index(drop=True) for rows in (heard, ~heard))
-        return Part(tuple(found.values()), kept, missing, lost)
+        """Only the headers of the audio are read."""
+        found, faults = _recordings(listings)
+        self._note(list(faults.values()), "recordings cannot be read")
+        labelled = [listing for listing in listings if "onset" in listing.rows]
+        late = [fault for listing in labelled for fault in _overruns(listing, found)]
+        self._note(late, "events lie past their recording's end")
+        rows = events.joined((listing.rows for listing in labelled), columns=events.REFERENCE)
+        rows = rows[list(events.REFERENCE)].dropna(subset="onset").astype(events.REFERENCE)
+        lost = rows["filename"].isin(list(faults))
+        kept, rest = (rows[which].reset_index(drop=True) for which in (~lost, lost))
+        return Part(tuple(found.values()), kept, tuple(faults), rest)
 
-    def _recordings(self, listing: Listing, known: Collection[str]) -> dict[str, Recording]:
-        rows = listing.rows
-        tags: dict[str, dict[str, None]] = {}
-        for name, some in zip(rows["filename"].tolist(), rows.get("tags", ()), strict=False):
-            tags.setdefault(name, {}).update(dict.fromkeys(some))
-        found, faults = {}, []
-        for row in rows.drop_duplicates("filename").to_dict("records"):
-            if (name := row["filename"]) in known:
-                continue
-            path = Path(os.path.normpath(listing.folder / (row.get("audiopath") or name)))
-            try:
-                info = audio.info(path)
-            except SedlabError as error:
-                faults.append(f"{error}; it is left out")
-                continue
-            group, own = row.get("group") or None, tuple(tags.get(name, ()))
-            found[name] = Recording(name, path, info.duration, info.rate, info.channels, group, own)
-        self._note(listing, faults, "recordings cannot be read")
-        return found
-
-    def _events(self, listing: Listing, found: dict[str, Recording]) -> pd.DataFrame:
-        """A few events may overrun their recording; most may not."""
-        rows = listing.rows[list(events.REFERENCE)].dropna(subset="onset")
-        durations = [found[name].duration if name in found else None for name in rows["filename"].tolist()]
-        rows = rows.assign(end=pd.Series(durations, rows.index, float))
-        late = rows[(rows["onset"] > rows["end"]) | (rows["offset"] > 1.1 * rows["end"] + 1)]
-        faults = [
-            f"{listing.table}, line {line}: the event at {onset:g} to {offset:g} s lies past the "
-            f"recording's end ({name} lasts {end:.1f} s)"
-            for line, name, onset, offset, _, end in late.itertuples()
-        ]
-        if 2 * len(late) > rows["end"].count():
-            raise SedlabError(
-                f"{faults[0]}, as do {len(late)} of {len(rows)} events; are the times in seconds?"
-            )
-        self._note(listing, faults, "events lie past their recording's end")
-        return rows.drop(columns="end")
-
-    def _note(self, listing: Listing, faults: list[str], kind: str) -> None:
+    def _note(self, faults: list[str], kind: str) -> None:
         self.problems += faults[:SHOWN]
         if len(faults) > SHOWN:
-            self.problems.append(f"{listing.table}: {len(faults) - SHOWN:,} more {kind}")
+            self.problems.append(f"{len(faults) - SHOWN:,} more {kind}")
+
+
+def _recordings(listings: Sequence[Listing]) -> tuple[dict[str, Recording], dict[str, str]]:
+    """By name, the recordings that can be read, and why the others cannot."""
+    places: dict[str, tuple[Path, str | None]] = {}
+    tags: dict[str, dict[str, None]] = defaultdict(dict)
+    for listing in listings:
+        columns = map(listing.column, ("filename", "audiopath", "group", "clip_tags"))
+        for name, path, group, some in zip(*columns, strict=True):
+            if name not in places:
+                places[name] = Path(os.path.normpath(listing.folder / (path or name))), group or None
+            tags[name].update(dict.fromkeys(some))
+    found, faults = {}, {}
+    for name, (path, group) in places.items():
+        try:
+            info = audio.info(path)
+        except SedlabError as error:
+            faults[name] = f"{error}; it is left out"
+        else:
+            found[name] = Recording(
+                name, path, info.duration, info.rate, info.channels, group, tuple(tags[name])
+            )
+    return found, faults
+
+
+def _overruns(listing: Listing, found: dict[str, Recording]) -> list[str]:
+    """The events that lie well past their recording's end. If most do, the times are not in seconds."""
+    rows = zip(listing.rows.index, *map(listing.column, ("filename", "onset", "offset")), strict=True)
+    spans = [
+        (line, found[name], onset, offset)
+        for line, name, onset, offset in rows
+        if name in found and onset >= 0
+    ]
+    late = [
+        f"{listing.table}, line {line}: the event at {onset:g} to {offset:g} s lies past the recording's end "
+        f"({recording.name} lasts {recording.duration:.1f} s)"
+        for line, recording, onset, offset in spans
+        if onset > recording.duration or offset > 1.1 * recording.duration + 1
+    ]
+    if 2 * len(late) > len(spans):
+        raise SedlabError(f"{late[0]}, as do {len(late)} of {len(spans)} events; are the times in seconds?")
+    return late

@@ -59,7 +59,7 @@ def read_rows(path: Path) -> pd.DataFrame:
 
 
 def read_clips(path: Path, classes: Collection[str] = ()) -> pd.DataFrame:
-    """A table of whole recordings: `filename`, a tuple of `tags`, and its other columns as text.
+    """A table of whole recordings: `filename`, a tuple of `clip_tags`, and any `audiopath` and `group`.
 
     Commas part the tags, except inside a name that is one of `classes`.
     """
@@ -67,7 +67,8 @@ def read_clips(path: Path, classes: Collection[str] = ()) -> pd.DataFrame:
     if sheet.columns and "filename" not in sheet.columns:
         raise SedlabError(f"{path}: the table has no filename column")
     tags = [_tags(_class_name(cell), classes) for cell in _texts(sheet, "event_label")]
-    return pd.DataFrame(sheet.columns | {"filename": _names(sheet), "tags": tags}, index=sheet.lines)
+    columns = {name: sheet.columns[name] for name in ("audiopath", "group") if name in sheet.columns}
+    return pd.DataFrame(columns | {"filename": _names(sheet), "clip_tags": tags}, index=sheet.lines)
 
 
 def _tags(cell: str, classes: Collection[str]) -> tuple[str, ...]:
@@ -148,27 +149,31 @@ def _seconds(sheet: Sheet, column: str, decimal: dict[str, bool]) -> np.ndarray:
 
 def checked(rows: pd.DataFrame, place: str) -> pd.DataFrame:
     """Rows that are events or list a recording without any. A message names `place` and a row's index."""
-    rows = rows.astype(events.REFERENCE)
-    onset, offset, label = rows["onset"], rows["offset"], rows["event_label"]
-    bare = onset.isna() & offset.isna() & label.str.lower().isin(_NO_VALUE)
-    named = (label[~bare] != "").any()
+    onset, offset = rows["onset"].to_numpy(float), rows["offset"].to_numpy(float)
+    names, labels = (
+        np.array(list(map(str, rows[name].tolist())), object) for name in ("filename", "event_label")
+    )
+    bare = np.isnan(onset) & np.isnan(offset)
+    bare[bare] = [label.lower() in _NO_VALUE for label in labels[bare]]
+    named = any(labels[~bare])
     faults = {
-        "the event has no onset": onset.isna() & ~bare,
-        "the event has no offset": offset.isna() & ~bare,
+        "the event has no onset": np.isnan(onset) & ~bare,
+        "the event has no offset": np.isnan(offset) & ~bare,
         "the time {least} s is negative": (onset < 0) | (offset < 0),
         "the offset {offset} s is before its onset {onset} s": offset < onset,
         "the offset {offset} s is past the limit of {hours} hours; are the times in seconds?": (
             offset > audio.MAX_HOURS * 3600
         ),
-        "the event has no class": (label == "") & ~bare & named,
+        "the event has no class": (labels == "") & ~bare & named,
     }
     for cause, faulty in faults.items():
         if faulty.any():
-            line = faulty.idxmax()
-            span = {"onset": onset[line], "offset": offset[line], "least": min(onset[line], offset[line])}
-            raise SedlabError(f"{place} {line}: {cause.format(**span, hours=audio.MAX_HOURS)}")
-    rows["event_label"] = (label if named else pd.Series(UNNAMED, label.index, str)).mask(bare, "")
-    return rows[~bare | (rows["filename"] != "")]
+            row = faulty.argmax()
+            span = {"onset": onset[row], "offset": offset[row], "least": min(onset[row], offset[row])}
+            raise SedlabError(f"{place} {rows.index[row]}: {cause.format(**span, hours=audio.MAX_HOURS)}")
+    labels = np.where(bare, "", labels if named else UNNAMED)
+    rows = rows.assign(filename=names, onset=onset, offset=offset, event_label=labels)
+    return rows[~bare | (names != "")] if len(rows) else events.table()
 
 
 class _Observation(msgspec.Struct):

@@ -133,13 +133,13 @@ def _fit(start: str, delimiter: str) -> tuple[int, int]:
     return named, 0 if named else 2 * (timed > len(rows) / 4) + listed + (timed > 0)
 
 
-def _dialect(delimiter: str) -> dict[str, Any]:
-    return {"delimiter": delimiter, "skipinitialspace": True}
+def _dialect(delimiter: str, **options: int) -> dict[str, Any]:
+    return {"delimiter": delimiter, "skipinitialspace": True, **options}
 
 
 def _rows(path: Path, text: str, delimiter: str, quoting: int = csv.QUOTE_MINIMAL) -> list[Row]:
     """Every row but blank ones and Audacity's frequency ranges, which start with a backslash."""
-    reader = csv.reader(io.StringIO(text), **_dialect(delimiter) | {"strict": True, "quoting": quoting})
+    reader = csv.reader(io.StringIO(text), **_dialect(delimiter, strict=True, quoting=quoting))
     rows: list[Row] = []
     line = 1
     try:

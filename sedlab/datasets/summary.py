@@ -38,11 +38,24 @@ class Summary:
         tables = "".join(table.to_html(border=0) for table in self._shown())
         return f"<b>{html.escape(self.title)}</b>{tables}<ul>{lines}</ul>"
 
-    def _shown(self) -> list[pd.DataFrame]:
-        def text(column: pd.Series) -> pd.Series:
-            return column.map(_FORMS.get(column.name, "{:,}").format).mask(column.isna(), "-")
+    @property
+    def shown_parts(self) -> pd.DataFrame:
+        return _as_text(self.parts)
 
-        return [table.apply(text) for table in (self.parts, self.classes) if len(table)]
+    @property
+    def shown_classes(self) -> pd.DataFrame:
+        return _as_text(self.classes)
+
+    def _shown(self) -> list[pd.DataFrame]:
+        return [table for table in (self.shown_parts, self.shown_classes) if len(table)]
+
+
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    cells = {
+        name: ["-" if pd.isna(value) else _FORMS.get(name, "{:,}").format(value) for value in column]
+        for name, column in table.items()
+    }
+    return pd.DataFrame(cells, table.index)
 
 
 def summarise(dataset: Dataset) -> Summary:

@@ -1,7 +1,7 @@
 """Times as people write them: `1.5`, `1,5`, `1,234.5`, `1.5 s`, `1:02.5`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 SECONDS = {"ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "min": 60.0, "minute": 60.0}
 SECONDS |= {"s": 1.0, "sec": 1.0, "second": 1.0}
@@ -12,6 +12,7 @@ _TIME = re.compile(
     re.ASCII,
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u00a0\u202f]\d{3})+")
+_PLAIN = re.compile(r"[0-9]+\.?[0-9]*")
 _OPEN = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _MARK = re.compile(r"[.,]")
 
@@ -20,11 +21,13 @@ def is_time(text: str) -> bool:
     return _TIME.fullmatch(text) is not None
 
 
-def meanings(cells: Iterable[str]) -> dict[str, bool]:
+def meanings(cells: Sequence[str]) -> dict[str, bool]:
     """Whether the point and the comma mark decimals in a number such as `1,234`, as the other cells show.
 
     A mark that they leave open is absent.
     """
+    if not any("," in cell for cell in cells):
+        return {".": True}
     numbers = [match for match in map(_TIME.fullmatch, cells) if match]
     decimal, grouping, seen = set[str](), set[str](), set[str]()
     for match in numbers:
@@ -40,6 +43,8 @@ def meanings(cells: Iterable[str]) -> dict[str, bool]:
 
 def parse(text: str, decimal: Mapping[str, bool]) -> float:
     """The number, or the seconds of a clock time. `decimal` is the table's `meanings`."""
+    if _PLAIN.fullmatch(text) and decimal.get("."):
+        return float(text)
     if not (match := _TIME.fullmatch(text)):
         raise ValueError("is not a time in seconds, such as 12.5")
     whole, fraction = match["number"], ""

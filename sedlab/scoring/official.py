@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -27,7 +27,7 @@ WINDOW = 1024  # segments in a piece
 PIECE = 12  # events in a piece, at least
 CHAIN = 300  # events with no gap of a collar between onsets, past which the fast scorer counts them
 
-Labels = str | Path | pd.DataFrame
+Labels: TypeAlias = str | Path | pd.DataFrame
 
 
 class _Event(NamedTuple):
@@ -66,7 +66,8 @@ def score(
     unseen = Tally({event.label: Counts() for event in both})
     by_segment = Tally.pooled([unseen, *(_by_segment(piece) for piece in _windows(both, rule.segment))])
     by_event = Tally.pooled(_by_event(piece, rule) for piece in _chains(both, rule.collar))
-    return Scores(by_segment, by_event, rule, len(names), missing, len(given) - len(pairs))
+    silent = len(names) - len({event.filename for event in both if event.estimated})
+    return Scores(by_segment, by_event, rule, len(names), missing, len(given) - len(pairs), silent)
 
 
 def _table(labels: Labels, role: str) -> pd.DataFrame:

@@ -101,8 +101,10 @@ class Scorer:
         return {label: self.class_errors(label, *found.get(label, _NO_EVENTS)) for label in labels}
 
     def scores(self, estimate: pd.DataFrame) -> Scores:
-        segment, event = self.breakdown(estimate).tallies(np.ones(len(self.recordings), np.int64))
-        return Scores(segment, event, self.rule, len(self.recordings), self.missing)
+        breakdown = self.breakdown(estimate)
+        segment, event = breakdown.tallies(np.ones(len(self.recordings), np.int64))
+        silent = int(np.count_nonzero(breakdown.counts[1, :, 2].sum(axis=0) == 0))
+        return Scores(segment, event, self.rule, len(self.recordings), self.missing, silent=silent)
 
     def breakdown(self, estimate: pd.DataFrame) -> Breakdown:
         reference, found = self._reference, _Events(estimate, self._index)

@@ -112,6 +112,7 @@ class Scores:
     recordings: int
     missing: int = 0  # listed in the reference, but without readable audio
     unlisted: int = 0  # in the estimate only, and so not scored
+    silent: int = 0  # scored, but without any detection
 
     @classmethod
     def pooled(cls, folds: Iterable["Scores"]) -> "Scores":
@@ -147,6 +148,8 @@ class Scores:
             text = (
                 f"{self.recordings:,} of {self.recordings + self.missing:,} recordings (the rest lack audio)"
             )
+        if self.silent:
+            text += f", {self.silent:,} with no detection"
         if self.unlisted:
             text += f"; {self.unlisted:,} more in the estimate are not in the reference"
         return text
@@ -169,7 +172,12 @@ class Scores:
             )
             for part in (saved["segment"], saved["event"])
         )
-        return cls(segment, event, Rule(**saved["rule"]), **{name: saved[name] for name in _COVERAGE})
+        return cls(
+            segment,
+            event,
+            Rule(**saved["rule"]),
+            **{name: saved[name] for name in _COVERAGE if name in saved},
+        )
 
     def __repr__(self) -> str:
         return f"{self._shown().to_string()}\n{self.rule}; {self.coverage}"
@@ -191,7 +199,7 @@ class Scores:
         return pd.DataFrame(cells, [row[0] for row in rows], columns)
 
 
-_COVERAGE = ("recordings", "missing", "unlisted")
+_COVERAGE = ("recordings", "missing", "unlisted", "silent")
 
 
 def _or_none(value: float) -> float | None:

@@ -55,6 +55,15 @@ def test_saving_never_overwrites(corrections):
     assert rows(load_dataset(corrections.dataset.source).train.events) == [DOG]
 
 
+def test_a_split_that_sedlab_made_is_saved_as_it_was(folder, tmp_path):
+    table = "".join(f"{number}.wav,0,1,owl\n" for number in range(7))
+    before = load_dataset(folder({"labels.csv": table} | {f"{number}.wav": 1 for number in range(6)}))
+    after = load_dataset(Corrections(before).save(tmp_path / "corrected"))
+    assert (after.train.recordings, after.train.missing) == (before.train.recordings, ("6.wav",))
+    assert after.test.recordings == before.test.recordings
+    assert all(after.fold(k).test.recordings == before.fold(k).test.recordings for k in before.folds)
+
+
 @pytest.mark.parametrize("layout", ["plain", "tut", "desed"])
 def test_the_saved_folder_is_the_same_data_set_but_for_the_corrections(tmp_path, layout):
     root = write_tiny(tmp_path / "original", layout=layout)

@@ -129,7 +129,7 @@ def test_files_past_the_limits_are_refused(read, monkeypatch):
 
 def test_weak_labels_are_parted_at_commas_outside_known_classes(folder):
     path = folder({"weak.tsv": "filename\tevent_labels\na.wav\towl, gull, young,NA\nb.wav\t\n"}) / "weak.tsv"
-    assert read_clips(path, {"gull, young"})["tags"].tolist() == [("owl", "gull, young", "NA"), ()]
+    assert read_clips(path, {"gull, young"})["clip_tags"].tolist() == [("owl", "gull, young", "NA"), ()]
 
 
 @pytest.mark.parametrize("format", ["dcase", "audacity", "raven"])
@@ -208,7 +208,7 @@ def test_a_damaged_file_gives_sound_events_or_a_one_line_error(tmp_path_factory,
     path = tmp_path_factory.getbasetemp() / f"fuzz{example.suffix}"
     path.write_bytes(content)
     with contextlib.suppress(SedlabError):
-        assert all(isinstance(tag, str) and tag for tags in read_clips(path)["tags"] for tag in tags)
+        assert all(isinstance(tag, str) and tag for tags in read_clips(path)["clip_tags"] for tag in tags)
     try:
         table = read_labels(path).dropna(subset="onset")
     except SedlabError as error:

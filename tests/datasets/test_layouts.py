@@ -64,7 +64,7 @@ def test_the_real_desed_labels(reference_data):
     assert dataset.test.labels["filename"].nunique() == 1168 - 15
     assert set(dataset.subsets["eval_dcase2018"]) < set(dataset.test.missing)
     weak = read_clips(reference_data / "desed2019-labels/metadata/train/weak.tsv")
-    assert (weak["tags"].map(len) == 1).sum() == 984
+    assert (weak["clip_tags"].map(len) == 1).sum() == 984
 
 
 def test_missing_and_unreadable_audio_is_left_out_and_named(folder):
@@ -105,7 +105,7 @@ def test_audio_with_a_label_file_of_any_format_beside_it(folder):
         {
             **dict.fromkeys(["north/1.wav", "south/1.wav", "2.v2.flac", "3.ogg", "test/4.mp3", "5.WAV"], 2),
             "north/1.txt": "0\t1\taudacity\n",
-            "south/1.Table.1.selections.txt": "Selection\tBegin Time (s)\tEnd Time (s)\tTag\n1\t0\t1\traven\n",
+            "south/1.Table.1.selections.txt": "Begin Time (s)\tEnd Time (s)\tTag\n0\t1\traven\n",
             "2.v2.jams": jams,
             "2.v2.txt": "0\t1\tsummary\n",
             "3.ogg.txt": "",

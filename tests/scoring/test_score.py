@@ -82,6 +82,7 @@ def test_scores_state_their_rule_and_what_they_cover(tmp_path):
     assert scores.event.f1 == 1
     assert "0.5 s collar, onset only; 1 of 2 recordings" in str(scores)
     assert "1 more in the estimate" in str(scores)
+    assert "2 recordings, 1 with no detection" in str(score(tmp_path / "test.tsv", part.events))
 
 
 def test_detections_named_from_another_folder_score_as_the_run_does(tmp_path):

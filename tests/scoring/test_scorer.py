@@ -100,7 +100,7 @@ def test_matches_show_both_sides_in_order_of_time():
         "estimate_onset",
         "confidence",
     ]
-    assert matches[shown].astype(object).fillna("-").to_numpy().tolist() == [
+    assert matches[shown].to_numpy(object, na_value="-").tolist() == [
         ["false alarm", 0, "cat", "-", "cat", 0, 0.7],
         ["hit", 1, "dog", "dog", "dog", 1.1, 0.9],
         ["substitution", 3, "cat", "cat", "dog", 3, 0.8],

@@ -38,7 +38,7 @@ def clip(rng: Generator, seconds: float, label: str) -> tuple[np.ndarray, list[E
 def _background(rng: Generator, seconds: float) -> np.ndarray:
     """Far traffic of unit power, in a colour of its own, and some sounds that belong to no class."""
     time = clock(seconds)
-    usual = {30: 0.0, 120: 0.0, 500: -9.0, 1500: -16.0, 4000: -24.0, 11000: -36.0}
+    usual: dict[float, float] = {30: 0.0, 120: 0.0, 500: -9.0, 1500: -16.0, 4000: -24.0, 11000: -36.0}
     colour = {frequency: level + rng.uniform(-3, 3) for frequency, level in usual.items()}
     middle = noise(rng, len(time), colour)
     side = 0.6 * np.roll(middle[::-1], RATE)
