@@ -1,12 +1,14 @@
 """Frames at another rate. As everywhere, frame `i` is centred on `(i + 1/2) * hop` seconds."""
 
+import functools
 import math
 
 import numpy as np
 
 from sedlab.streams import Stage
 
-_CROSSINGS, _KAISER_BETA = 10, 5.0  # the anti-aliasing filter of Matlab's and SciPy's `resample` functions
+_CROSSINGS, _KAISER_BETA = 10, 5.0  # the anti-aliasing filter of SciPy's `resample_poly`
+_STEPS = 4096  # table entries from one zero crossing to the next
 
 
 def frames_in(duration: float, hop: float) -> int:
@@ -45,18 +47,19 @@ class Reframe:
 
     def _at(self, centres: np.ndarray, rows: np.ndarray) -> np.ndarray:
         taps = np.floor(centres).astype(int)[:, None] + np.arange(1 - self.reach, self.reach + 1)
-        weights = np.interp(np.abs(taps - centres[:, None]) / self.lobe, *_KERNEL, right=0)
-        weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        places = np.rint(np.abs(taps - centres[:, None]) * (_STEPS / self.lobe))
+        weights = _kernel().take(places.astype(int), mode="clip")
+        weights /= weights.sum(axis=1, keepdims=True)
         # Unlike BLAS, einsum rounds a frame the same way however many frames come with it.
         return np.einsum("ft,ftc->fc", weights, rows.take(taps - self.dropped, axis=0, mode="clip"))
 
 
-def _kernel(points: int = 4096) -> tuple[np.ndarray, np.ndarray]:
-    lobes = np.linspace(0, _CROSSINGS, points + 1)
-    return lobes, np.sinc(lobes) * np.kaiser(2 * points + 1, _KAISER_BETA)[points:]
-
-
-_KERNEL = _kernel()
+@functools.cache
+def _kernel() -> np.ndarray:
+    """The filter from its centre to its last zero."""
+    points = _CROSSINGS * _STEPS
+    taper = np.kaiser(2 * points + 1, _KAISER_BETA)[points:]
+    return (np.sinc(np.arange(points + 1) / _STEPS) * taper).astype(np.float32)
 
 
 def with_length(frames: np.ndarray, count: int) -> np.ndarray:

@@ -107,7 +107,7 @@ class Scattering:
         return paths[:, :, _WAVELET_REACH : cells - _WAVELET_REACH].transpose(2, 0, 1).reshape(-1, self.width)
 
 
-_cascade = functools.lru_cache(maxsize=16)(Cascade)
+_cascade = functools.lru_cache(maxsize=32)(Cascade)
 
 
 def _averaged(nodes: np.ndarray) -> np.ndarray:
