@@ -48,6 +48,8 @@ class Scattering:
             octaves = [wavelet.octave for wavelet in bank]
             if not 0 < len(bank) <= 200 or octaves != sorted(octaves):
                 raise SedlabError("a filter bank must hold 1 to 200 wavelets, from high to low")
+            if sum(w.xi for w in bank) > 8 or min(w.sigma for w in bank) * self.stride < 0.3:
+                raise SedlabError("a filter bank is too dense, or its wavelets outlast the window")
         if not self.first[0].feeds(self.second[0]):
             raise SedlabError("every second-order wavelet needs a parent")
 

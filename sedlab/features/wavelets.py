@@ -1,5 +1,6 @@
 """Morlet wavelets, applied only within their own bands. Frequencies are in cycles per sample."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,11 +16,15 @@ class Morlet:
 
     xi: float
     sigma: float
-    octave: int  # its band lies below 2 ** -(octave + 1)
 
     def __post_init__(self) -> None:
-        if not (0 < self.xi < 0.5 and 0 < self.sigma < 0.15 and -0.25 <= self.band[0] < self.band[1] <= 0.75):
+        if not (0 < 2 * self.sigma < self.xi < 0.5 and -0.25 <= self.band[0] < self.band[1] <= 0.75):
             raise ValueError(f"no wavelet has its centre at {self.xi} and a width of {self.sigma}")
+
+    @property
+    def octave(self) -> int:
+        """How often the sample rate could be halved, and leave five sigmas of its band below Nyquist."""
+        return max(math.floor(-math.log2(self.xi + 5 * self.sigma)) - 1, 0)
 
     @property
     def _kappa(self) -> float:
@@ -54,7 +59,7 @@ def filter_bank(octaves: int, per_octave: int, *, top: int = 0) -> tuple[Morlet,
     from kymatio.scattering1d.filter_bank import compute_params_filterbank
 
     bank = zip(*compute_params_filterbank(0.1 / 2**octaves, per_octave, alpha=5.0), strict=True)
-    return tuple(Morlet(xi, sigma, octave) for xi, sigma, octave in bank if octave >= top)
+    return tuple(Morlet(xi, sigma) for xi, sigma, octave in bank if octave >= top)
 
 
 class Bands:

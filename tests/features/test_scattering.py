@@ -107,7 +107,9 @@ def test_memory_does_not_grow_with_the_audio():
     assert peak(24) < 1.2 * short
 
 
-@pytest.mark.parametrize("change", [{"stride": 2**40}, {"rate": 0}, {"first": ()}, {"second": ()}])
+@pytest.mark.parametrize(
+    "change", [{"stride": 2**40}, {"rate": 0}, {"first": ()}, {"second": ()}, {"stride": 32}]
+)
 def test_impossible_values_are_refused(change):
     with pytest.raises(SedlabError):
         replace(design(256), **change)
