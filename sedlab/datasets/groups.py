@@ -28,11 +28,8 @@ def grouped(listing: Listing, group: str | None) -> Listing:
     """With a `group` column: the one that the user names, or else the table's own groups or folds."""
     rows = listing.rows
     if group is None:
-        return (
-            listing.with_columns(group="fold " + rows["fold"])
-            if "fold" in rows and "group" not in rows
-            else listing
-        )
+        by_fold = "fold" in rows and "group" not in rows
+        return listing.with_columns(group="fold " + rows["fold"]) if by_fold else listing
     if group not in ("recording", "folder") and "(" not in group and key(group) in rows:
         groups = rows[key(group)].astype(str)
         if len(odd := rows[groups != groups.groupby(rows["filename"]).transform("first")]):

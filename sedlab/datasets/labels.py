@@ -23,7 +23,15 @@ _GUARD = re.compile(r"^'(?='*[=+\-@])")  # as `writing.spreadsheet_safe` adds it
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _NOT_CLASSES = {"view", "selection", "channel", "beginfile", "endfile", "beginpath", "endpath", "notes"}
-_NOT_CLASSES |= {"comment", "comments", "fold", "group", "audiopath", *" ".join(SYNONYMS.values()).split()}
+_NOT_CLASSES |= {
+    "comment",
+    "comments",
+    "fold",
+    "group",
+    "audiopath",
+    *SYNONYMS,
+    *" ".join(SYNONYMS.values()).split(),
+}
 
 
 def read_labels(path: str | Path) -> pd.DataFrame:
@@ -103,17 +111,17 @@ def _names(sheet: Sheet) -> list[str]:
 
 
 def _classes(sheet: Sheet) -> list[str]:
-    """The class column or, where no heading says which that is, the only other column with text in it."""
-    column = "event_label"
-    if column not in sheet.columns:
-        others = [name for name in sheet.columns if name not in _NOT_CLASSES]
-        texts = [
-            name for name in others if any(cell and not times.is_time(cell) for cell in sheet.columns[name])
-        ]
-        if len(texts) > 1:
-            raise SedlabError(f"{sheet.path}: which of {', '.join(texts)} is the class? Call it event_label")
-        column = texts[0] if texts else column
-    return list(map(_class_name, _texts(sheet, column)))
+    """The likeliest class column that is filled in or, failing that, the only other column with text."""
+    columns = sheet.columns
+    named = [name for name in ("event_label", *SYNONYMS["event_label"].split()) if any(columns.get(name, ()))]
+    options = named[:1] or [
+        name
+        for name, cells in columns.items()
+        if name not in _NOT_CLASSES and any(cell and not times.is_time(cell) for cell in cells)
+    ]
+    if len(options) > 1:
+        raise SedlabError(f"{sheet.path}: which of {', '.join(options)} is the class? Call it event_label")
+    return list(map(_class_name, _texts(sheet, options[0] if options else "event_label")))
 
 
 def _class_name(text: str) -> str:

@@ -204,36 +204,40 @@ def _is_remark(cells: list[str]) -> bool:
 
 
 def _without_header(path: Path, body: list[Row]) -> Sheet:
-    """Times are two neighbouring columns of numbers; the class is the next column, or else the one before."""
     width = min(max((len(cells) for _, cells in body), default=0), WIDTH)
-    filled = [
-        list(islice((cells[at] for _, cells in body if len(cells) > at and cells[at]), GLANCE))
-        for at in range(width)
-    ]
-    used = [at for at in range(width) if filled[at]]
-    numbers = [at for at in used if 2 * sum(map(is_time, filled[at])) >= len(filled[at])]
-    named = [at for at in used if any(map(_is_audio_name, filled[at]))]
-    places = {"filename": named[0]} if named else {}
-    if pairs := [pair for pair in pairwise(used) if set(pair) <= set(numbers)]:
-        fractional = {at for at in numbers if not all(map(str.isdigit, filled[at]))}
-        places["onset"], places["offset"] = max(pairs, key=lambda pair: len(fractional & set(pair)))
-    elif numbers and len(used) > 2:
-        raise SedlabError(
-            f"{path}, line {body[0][0]}: the onset and offset are not side by side; add a header"
-        )
-    rest = [at for at in used if at not in places.values()]
-    after = [at for at in rest if at > places.get("offset", -1)]
-    if "filename" not in places and after and (before := rest[: -len(after)]) and before[0] not in numbers:
-        places["filename"] = before[0]
-    if rest:
-        places["event_label"] = after[0] if after else rest[-1]
-    sheet = _sheet(path, body, places | ({"spill": after[1]} if len(after) > 1 else {}), {})
+    filled = (
+        islice((cells[at] for _, cells in body if any(cells[at : at + 1])), GLANCE) for at in range(width)
+    )
+    try:
+        places = _guess_roles({at: cells for at, cells in enumerate(map(list, filled)) if cells})
+    except ValueError as doubt:
+        raise SedlabError(f"{path}, line {body[0][0]}: {doubt}; add a header") from None
+    sheet = _sheet(path, body, places, {})
     spill = [bool(cell) for cell in sheet.columns.get("spill", ())]
     if 0 < sum(spill) < sum(map(bool, sheet.columns.get("event_label", ()))):
-        raise sheet.error(
-            spill.index(True), "the row has more cells than others; add a header, or quote its class"
-        )
+        raise sheet.error(spill.index(True), "the row has more cells than others; add a header, or quotes")
     return sheet
+
+
+def _guess_roles(samples: dict[int, list[str]]) -> dict[str, int]:
+    """Times are two neighbouring columns of numbers; the class is the next column, or else the one before."""
+    numbers = {at for at, cells in samples.items() if 2 * sum(map(is_time, cells)) >= len(cells)}
+    named = [at for at, cells in samples.items() if any(map(_is_audio_name, cells))]
+    places = {"filename": named[0]} if named else {}
+    if pairs := [pair for pair in pairwise(samples) if set(pair) <= numbers]:
+        fractional = {at for at in numbers if not all(map(str.isdigit, samples[at]))}
+        places["onset"], places["offset"] = max(pairs, key=lambda pair: len(fractional & set(pair)))
+    elif numbers and len(samples) > 2:
+        raise ValueError("the onset and offset are not side by side")
+    rest = [at for at in samples if at not in places.values()]
+    before = [at for at in rest if at < places.get("onset", -1)]
+    after = rest[len(before) :]
+    if after and before and not named and before[0] not in numbers:
+        places["filename"] = before[0]
+    places.update(zip(("event_label", "spill"), after or before[-1:], strict=False))
+    if places.get("event_label") in numbers and set(rest) - numbers - {places.get("filename")}:
+        raise ValueError("the class may be a number or a name")
+    return places
 
 
 def _sheet(path: Path, body: list[Row], places: dict[str, int], units: dict[str, str]) -> Sheet:

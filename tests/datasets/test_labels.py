@@ -79,6 +79,7 @@ def test_tables_as_people_save_them_read_like_a_clean_one(read, text):
         ("1.070;1.154,5;x\n", [["", 1070, 1154.5, "x"]]),
         ("0;1;Mo\u0308we\u00a0II\n", [["", 0, 1, "Möwe II"]]),
         ("label,onset,offset\n#1,0,1\n", [["", 0, 1, "#1"]]),
+        ("onset,offset,species,annotation\n0,1,,owl\n", [["", 0, 1, "owl"]]),
         ("", []),
     ],
 )
@@ -106,6 +107,8 @@ def test_a_recording_without_events_is_listed():
         ("0.5\t\tx\n2\t3\tx\n", "line 1: the event has no offset"),
         ("file,onset,offset,label\na.wav,1,5,2,5,x\n", "line 2: 6 cells under 4 headings"),
         ("0,1,owl\n2,3,gull, young\n", "line 2: the row has more cells"),
+        ("1,2,5,owl\n", "line 1: the class may be a number or a name"),
+        ("a.wav,0.5,owl,1.5\n", "line 1: the onset and offset are not side by side"),
         ("von;bis;Art\n1;2;x\n", "line 1: expected the columns"),
         ("onset,onset,offset\n1,2,3\n", "line 1: two columns are called 'onset'"),
         ("onset,offset,Art,Ort\n1,2,x,y\n", "which of art, ort is the class"),
