@@ -1,0 +1,273 @@
+"""Correcting labels while listening to errors, and training again from them."""
+
+import functools
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+import panel as pn
+from bokeh import models
+from markupsafe import Markup
+
+from sedlab.datasets import Correction, Corrections, Event
+from sedlab.errors import SedlabError
+from sedlab.runs import WHOLE, Run
+from sedlab.scoring import Scorer
+from sedlab.views import theme
+from sedlab.views.html import message, table
+from sedlab.views.review.errors import Errors
+from sedlab.views.review.selection import FALSE_ALARM, SUBSTITUTION, described, partner
+from sedlab.views.review.tables import footnote, score_tiles, sheet
+from sedlab.views.review.trial import Trial
+from sedlab.views.workspace import Workspace
+
+FLATTERING = "Test labels were corrected with this detector's output in sight, which can flatter it."
+_CHOOSE = theme.heading("No event is chosen", "Click a card or a bar, or press an arrow key.")
+_EFFECTS = {
+    FALSE_ALARM: "Accept adds it to the labels. Reject leaves it out.",
+    SUBSTITUTION: "Accept takes the detector's class. Reject removes the label.",
+}
+_KEYS = Markup("<kbd>a</kbd> accept &nbsp;<kbd>r</kbd> reject &nbsp;<kbd>u</kbd> undo")
+_SAFE = "The original files are never changed."
+_SHOWN = 200  # decisions in the list
+
+# By data set, so that decisions outlive a page. They are lost with the server unless saved.
+_DECISIONS: weakref.WeakKeyDictionary[Workspace, dict[tuple, Corrections]] = weakref.WeakKeyDictionary()
+
+
+class Correcting(Errors):
+    """The run's detections are held against the labels as they now stand."""
+
+    first_side = "training"
+
+    def __init__(self, workspace: Workspace, run: Run | None = None):
+        super().__init__(workspace, run)
+        self.corrections: Corrections | None = None
+        self._shown: tuple[Correction, ...] = ()
+        self._saved: tuple[tuple[Correction, ...], Path] | None = None
+        self.subject, self.outcome, self.log = sheet(), sheet(), sheet(tallest=160)
+        self.stage.insert(1, theme.card(self.subject, self._build_editor()))
+        buttons = [self._button("Undo", self.undo), self._button("Save as new labels", self.save)]
+        buttons.append(self._button("Train again", self.train_again, color="primary"))
+        self.numbers.insert(
+            0, theme.card(theme.row(*buttons), self.outcome, self.log, title="Corrections", hint=_SAFE)
+        )
+
+    def _button(self, label: str, action: Callable[[], Any], **options: Any) -> pn.widgets.Button:
+        button = pn.widgets.Button(label=label, margin=(5, 3), align="end", **options)
+        button.on_click(self.guarded(lambda event: action()))
+        return button
+
+    def _build_editor(self) -> Any:
+        field: dict[str, Any] = {"margin": (5, 3, 5, 18)}
+        self.new_label = pn.widgets.AutocompleteInput(
+            label="Class", restrict=False, min_characters=0, case_sensitive=False, width=150, **field
+        )
+        self.onset = pn.widgets.FloatInput(label="Onset (s)", step=0.01, width=90, **field)
+        self.offset = pn.widgets.FloatInput(label="Offset (s)", step=0.01, width=90, margin=(5, 3))
+        self._box = models.Range1d(-2, -1, name="box")
+        tool = models.RangeTool(x_range=self._box, start_gesture="none")
+        tool.overlay.update(
+            fill_color="white", fill_alpha=0.12, line_color="white", line_dash=[], line_width=1.5
+        )
+        self.listener.timeline.picture.add_tools(tool)
+        for end, widget in {"start": self.onset, "end": self.offset}.items():
+            self._box.on_change(end, functools.partial(_dragged, widget))
+        self.editor = theme.row(
+            self._button("Accept", self.accept),
+            self._button("Reject", self.reject),
+            self.new_label,
+            self._button("Relabel", self.relabel),
+            self.onset,
+            self.offset,
+            self._button("Resize", self.resize),
+        )
+        return self.editor
+
+    def key_actions(self) -> dict[str, Callable[[], Any]]:
+        return super().key_actions() | {"a": self.accept, "r": self.reject, "u": self.undo}
+
+    def present(self, trial: Trial, *, same_run: bool) -> None:
+        spec, kept = trial.run.spec, _DECISIONS.setdefault(self.workspace, {})
+        if (spec.data, spec.group) not in kept:
+            kept[spec.data, spec.group] = Corrections(self.workspace.dataset(spec.data, group=spec.group))
+        if self.corrections is not kept[spec.data, spec.group]:
+            self.corrections, self._saved = kept[spec.data, spec.group], None
+            self.outcome.show("")
+        super().present(trial, same_run=same_run)
+
+    def scorer(self) -> Scorer:
+        assert self.trial and self.corrections
+        known = self.trial.scorer
+        return Scorer(self.corrections.events, known.recordings, known.rule, missing=known.missing)
+
+    def rematch(self) -> None:
+        assert self.corrections
+        self._shown = self.corrections.history
+        super().rematch()
+        self.new_label.options = sorted(self.scores.classes if self.scores else ())
+        self.log.show(_log(self._shown))
+        self._show_subject()
+
+    def poll(self) -> None:
+        super().poll()
+        if self.body.visible and self.corrections and self.corrections.history != self._shown:
+            self.rematch()  # another page has decided something
+
+    def show_headline(self) -> None:
+        assert self.trial and self.scores
+        trial = self.trial
+        changed = any(
+            (one.added or one.removed) and one.event.filename in trial.recordings for one in self._shown
+        )
+        caveat = FLATTERING if changed and trial.side == "test" else ""
+        figures = score_tiles(self.scores, self.intervals, before=trial.scores)
+        self.headline.show(figures + footnote(trial, caveat))
+
+    def choose(self, row: int, *, play: bool = True) -> None:
+        super().choose(row, play=play)
+        self._show_subject()
+
+    def accept(self) -> None:
+        corrections, match = self._chosen()
+        if match["outcome"] == SUBSTITUTION:
+            corrections.relabel(_event(match), match["estimate_label"])
+        elif (label := self._mistimed(match)) is not None:
+            corrections.resize(_event(label), match["onset"], match["offset"])
+        else:
+            corrections.accept(_event(match))
+        self._go_on()
+
+    def reject(self) -> None:
+        corrections, match = self._chosen()
+        corrections.reject(_event(match))
+        self._go_on()
+
+    def relabel(self) -> None:
+        corrections, match = self._chosen()
+        corrections.relabel(_event(match), self.new_label.value or "")
+        self._return_to(corrections.history[-1].added or _event(match))
+
+    def resize(self) -> None:
+        corrections, match = self._chosen()
+        if self.onset.value is None or self.offset.value is None:
+            raise SedlabError("an event needs an onset and an offset")
+        corrections.resize(_event(match), self.onset.value, self.offset.value)
+        self._return_to(corrections.history[-1].added or _event(match))
+
+    def undo(self) -> None:
+        if self.corrections and (last := self.corrections.undo()):
+            self._return_to(last.event)
+
+    def save(self) -> Path:
+        """Writes the labels as a new data set, unless they are saved as they stand."""
+        assert self.trial and self.corrections
+        history = self.corrections.history
+        if not any(one.added or one.removed for one in history):
+            raise SedlabError("no label has changed yet: accept, reject, relabel or resize an event first")
+        if not self._saved or self._saved[0] != history:
+            stem = Path(self.trial.run.spec.data).stem.partition("-corrected")[0]
+            folder = self.workspace.new_path(f"{stem}-corrected", under="labels")
+            self._saved = history, self.corrections.save(folder)
+        where = Markup("<code>{}</code> is a data set like any other.").format(self._saved[1])
+        self.outcome.show(message("done", "Saved.", where))
+        return self._saved[1]
+
+    def train_again(self) -> None:
+        """Starts a run like this one on the saved labels."""
+        assert self.trial
+        spec, source = self.trial.run.spec, str(self.save())
+        held = (
+            {"crossval": True}
+            if len(spec.folds) > 1
+            else {"fold": None if WHOLE in spec.folds else spec.folds[0]}
+        )
+        rule = {name: getattr(spec.rule, name) for name in ("segment", "collar", "onset_only")}
+        options = (
+            {"system": spec.system, "preset": spec.preset, "seed": spec.seed} | held | rule | spec.settings
+        )
+        self.background(
+            lambda: self.workspace.start(source, **options), self._started, title="Starting\u2026"
+        )
+
+    def _started(self, run: Run) -> None:
+        name = self.workspace.name_of(run)
+        link = Markup('<a href="monitor?run={}">Watch it</a>, then compare it with this one.')
+        self.outcome.show(message("done", f"Started {name}.", link.format(quote(name))))
+
+    def _chosen(self) -> tuple[Corrections, pd.Series]:
+        if self.corrections is None or self.current is None:
+            raise SedlabError("choose an event first: click a card or a bar, or press an arrow key")
+        self.notice.show("")
+        return self.corrections, self.matches.loc[self.current]
+
+    def _mistimed(self, match: pd.Series) -> pd.Series | None:
+        """The label of a false alarm's sound, where it has one."""
+        return partner(self.matches, match) if match["outcome"] == FALSE_ALARM else None
+
+    def _go_on(self) -> None:
+        """To the next listed event, whose row may have changed."""
+        later = self.listed[self.listed.index > self.current]
+        if len(later):
+            self._return_to(_event(later.iloc[0]), play=True)
+        else:
+            self.rematch()
+
+    def _return_to(self, event: Event, *, play: bool = False) -> None:
+        self.rematch()
+        near = self.matches[self.matches["filename"] == event.filename]
+        if len(near):
+            distance = (near["onset"] - event.onset).abs() + (near["offset"] - event.offset).abs()
+            self.choose((distance + 1e-3 * (near["event_label"] != event.event_label)).idxmin(), play=play)
+
+    def _show_subject(self) -> None:
+        for widget in self.editor:
+            widget.disabled = self.current is None
+        heading, span = _CHOOSE, (-2.0, -1.0)
+        if self.current is not None:
+            match = self.matches.loc[self.current]
+            effect = _EFFECTS.get(match["outcome"], "Accept keeps the label. Reject removes it.")
+            if self._mistimed(match) is not None:
+                effect = "Accept gives its times to the label above it. Reject keeps that label."
+            heading = theme.heading(described(match), f"{effect} To resize, drag its edges.")
+            self.new_label.value, span = match["event_label"], (match["onset"], match["offset"])
+            self.onset.value, self.offset.value = span
+        self._box.update(start=span[0], end=span[1])
+        self.subject.show(
+            Markup('<div class="spread">{}<span class="muted">{}</span></div>').format(heading, _KEYS)
+        )
+
+
+def _dragged(widget: pn.widgets.FloatInput, attr: str, old: float, new: float) -> None:
+    if new >= 0 and new != widget.value:
+        widget.value = round(new, 3)
+
+
+def _event(match: pd.Series) -> Event:
+    return Event(*match[list(Event._fields)])
+
+
+def _log(history: tuple[Correction, ...]) -> Markup:
+    """The decisions, the latest first."""
+
+    def effect(one: Correction) -> str:
+        if one.added and one.action == "relabel":
+            return f"now {one.added.event_label}"
+        if one.added and one.action == "resize":
+            return f"now {one.added.onset:.2f} to {one.added.offset:.2f} s"
+        return "added" if one.added else "removed" if one.removed else "no change"
+
+    rows = [
+        (
+            one.event.event_label,
+            f"{Path(one.event.filename).name}, {one.event.onset:.2f} s",
+            one.action,
+            effect(one),
+        )
+        for one in history[: -_SHOWN - 1 : -1]
+    ]
+    header = ["Event", "Where", f"Decision ({len(history)})", "Label"]
+    return Markup('<div class="worded">{}</div>').format(table(header, rows)) if rows else Markup()

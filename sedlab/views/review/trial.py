@@ -1,0 +1,126 @@
+"""A run's detector, tried on its test part or its training part. No widget is known here."""
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from sedlab import events as tables
+from sedlab.datasets import Dataset, Part
+from sedlab.errors import SedlabError
+from sedlab.runs import Run, State
+from sedlab.scoring import Scorer, Scores
+from sedlab.systems.detector import Detector
+from sedlab.systems.parts.evolved import EvolvedDetector
+
+Side = Literal["test", "training"]
+
+STALE = "The data has changed since this run. These scores are against today's labels and split."
+DRAFT = "The run has not finished. These are the results of its best detector so far."
+
+
+class Trial:
+    """Each recording belongs to one fold, whose detector decodes it. Making one can take long."""
+
+    def __init__(self, run: Run, side: Side, parts: Mapping[int, Part], detectors: Mapping[int, Detector]):
+        self.run, self.side, self.detectors = run, side, detectors
+        self.detector = next(iter(detectors.values()))
+        self.part = _pooled(list(parts.values()))
+        self.recordings = {recording.name: recording for recording in self.part.recordings}
+        self.folds = {recording.name: fold for fold, part in parts.items() for recording in part.recordings}
+        self.classes = sorted({label for detector in detectors.values() for label in detector.classes})
+        self.scorer = Scorer.of(self.part, run.spec.rule)
+        self.final = run.state is State.FINISHED
+        self.caveat = "" if self.final else DRAFT
+        self._frames: dict[str, np.ndarray] = {}
+        self._stored = self.final and side == "test"
+        self.events = self._stored_events() if self._stored else self.decode(detectors)
+        self.scores = self.scorer.scores(self.events)
+
+    @functools.cached_property
+    def matches(self) -> pd.DataFrame:
+        return self.scorer.match(self.events)
+
+    def detector_of(self, name: str) -> Detector:
+        return self.detectors[self.folds[name]]
+
+    def frame_scores(self, name: str) -> np.ndarray:
+        """Of one recording, as its detector gives them: (frames, columns)."""
+        if name not in self._frames:
+            detector, path = self.detector_of(name), self.recordings[name].path
+            if self._stored:
+                self._frames[name] = self.run.frame_scores(name, self.folds[name])
+            elif isinstance(detector, EvolvedDetector):  # its inputs are in the cache
+                self._frames[name] = detector.scores_of(detector.front.inputs(path))
+            else:
+                self._frames[name] = detector.frame_scores(path)
+        return self._frames[name]
+
+    def all_scores(self, name: str) -> np.ndarray:
+        """Of one recording, at `detector.hop` and for `classes`, in both of which folds may differ."""
+        detector, scores = self.detector_of(name), self.frame_scores(name)
+        if (ratio := self.detector.hop / detector.hop) != 1:
+            scores = scores[np.arange(min(ratio, 1) / 2, len(scores), ratio).astype(int)]
+        if list(detector.classes) == self.classes:
+            return scores[:, : len(self.classes)]
+        columns = pd.Index(detector.classes).get_indexer(self.classes)
+        return np.where(columns >= 0, scores[:, columns], 0)
+
+    def class_scores(self, name: str, label: str) -> np.ndarray:
+        """One column of `all_scores`; zeros for a class that was never learned."""
+        scores = self.all_scores(name)
+        return scores[:, self.classes.index(label)] if label in self.classes else np.zeros(len(scores), "f")
+
+    def decode(self, detectors: Mapping[int, Detector]) -> pd.DataFrame:
+        """The events that each fold's detector makes of the frame scores."""
+        return tables.joined(
+            detectors[self.folds[name]].decode(self.frame_scores(name), name=name, duration=one.duration)
+            for name, one in self.recordings.items()
+        )
+
+    def _stored_events(self) -> pd.DataFrame:
+        events, stored = self.run.events, self.run.scores
+        if events is not None and stored and _totals(stored) == _totals(self.scorer.scores(events)):
+            return events
+        self._stored, self.caveat = False, STALE
+        return self.decode(self.detectors)
+
+
+def try_run(
+    run: Run,
+    side: Side = "test",
+    *,
+    dataset_of: Callable[[Run, int], Dataset] = Run.dataset,
+    known: Trial | None = None,
+) -> Trial | None:
+    """None while the run has no detector, and the `known` trial while that is up to date.
+
+    The test parts of all folds are pooled. The training part is the first fold's.
+    """
+    final = run.state is State.FINISHED
+    folds = run.spec.folds if side == "test" else run.spec.folds[:1]
+    detectors = {fold: detector for fold in folds if (detector := run.detector_of(fold))}
+    if not detectors:
+        return None
+    if known and (known.run, known.side, known.detectors, known.final) == (run, side, detectors, final):
+        return known
+    datasets = {fold: dataset_of(run, fold) for fold in detectors}
+    parts = {fold: dataset.test if side == "test" else dataset.train for fold, dataset in datasets.items()}
+    if not any(parts.values()):
+        raise SedlabError(f"{run.spec.title} has no {side} part with labelled events")
+    return Trial(run, side, parts, detectors)
+
+
+def _pooled(parts: list[Part]) -> Part:
+    return Part(
+        tuple(itertools.chain.from_iterable(part.recordings for part in parts)),
+        tables.joined((part.events for part in parts), columns=tables.REFERENCE),
+        tuple(itertools.chain.from_iterable(part.missing for part in parts)),
+    )
+
+
+def _totals(scores: Scores) -> tuple:
+    return scores.recordings, scores.segment.total, scores.event.total

@@ -1,0 +1,37 @@
+import dataclasses
+
+import pytest
+from support.planted import BOLD
+
+import sedlab
+from sedlab.views.report import write_report
+
+
+@pytest.mark.browser
+def test_the_report_opens_offline_and_plays(page, run, tmp_path):
+    write_report(run, tmp_path / "report.html")
+    page.context.set_offline(True)
+    page.goto((tmp_path / "report.html").as_uri())
+    page.locator("canvas").first.wait_for()
+    text = page.inner_text("body")
+    assert f"{run.scores.segment.f1:.1%}" in text
+    assert f"false alarm: {BOLD}" in text
+    assert page.locator("audio").count() == run.scores.event.total.reference + run.scores.event.false_alarms
+    sound = page.locator("audio").last.element_handle()
+    sound.evaluate("(audio) => audio.play()")
+    page.wait_for_function("(audio) => audio.currentTime > 0", arg=sound)
+
+
+def test_without_its_data_a_run_still_has_a_report(run, tmp_path):
+    dataclasses.replace(run.spec, data=str(tmp_path / "gone")).write(run.path)
+    write_report(sedlab.open_run(run.path), tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text()
+    assert "There are no examples" in text
+    assert f"{run.scores.segment.f1:.1%}" in text
+    assert BOLD not in text
+
+
+def test_a_report_overwrites_no_other_kind_of_file(run, planted):
+    for path in (run.path / "scores.json", planted / "train.tsv"):
+        with pytest.raises(sedlab.SedlabError, match="replaces only an HTML file"):
+            write_report(run, path)
