@@ -110,7 +110,7 @@ def _pair(
                 continue
             offset = end
             if opened or frame > first + gap + slack:
-                before = energy[max(frame - gap - slack, 0) : max(frame - slack, 1)].max()
+                before = energy[max(frame - max(gap, hold) - slack, 0) : max(frame - slack, 1)].max()
                 if energy[frame : frame + gap].mean() <= before + rise:
                     continue
                 offset = _fall(energy[:end], frame + shortest, before + rise / 2, hold)

@@ -13,6 +13,7 @@ _HOMES = {
     "Errors": "review.errors",
     "Tuning": "review.tuning",
     "Correcting": "review.correcting",
+    "Salience": "salience.page",
     "Compare": "compare.page",
     "write_report": "report",
 }

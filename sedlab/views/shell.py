@@ -16,7 +16,6 @@ from sedlab.views.theme import ASSETS
 from sedlab.views.workspace import Workspace, from_command_line
 
 LOOPBACK = "127.0.0.1"
-UPLOAD_LIMIT = 100 * 2**20  # bytes
 
 _LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" stroke-width="3" stroke-linecap="round">'
@@ -36,6 +35,7 @@ PAGES = {
     "errors": Page("Errors", "sedlab.views.review.errors:Errors"),
     "tuning": Page("Tuning", "sedlab.views.review.tuning:Tuning"),
     "corrections": Page("Corrections", "sedlab.views.review.correcting:Correcting"),
+    "salience": Page("Salience", "sedlab.views.salience.page:Salience"),
     "compare": Page("Compare", "sedlab.views.compare.page:Compare"),
     "data": Page("Data", "sedlab.views.data:DataView"),
 }
@@ -80,7 +80,6 @@ def serve(
             websocket_origin=[f"{host}:{port}" for host in hosts],
             extra_patterns=[("/", RedirectHandler, {"url": next(iter(PAGES)), "permanent": False})],
             use_index=False,
-            websocket_max_message_size=2 * UPLOAD_LIMIT,
             unused_session_lifetime_milliseconds=15_000,
             check_unused_sessions_milliseconds=3_000,
         )

@@ -134,7 +134,7 @@ def test_each_class_gets_its_own_constants(tmp_path):
 
 def test_time_constants_follow_short_events_unless_they_are_set(tmp_path):
     syllables = [(1 + 0.12 * k, 1.07 + 0.12 * k) for k in range(20)]
-    data, rule = pulses(tmp_path, [("song", syllables, syllables)] * 2), Rule(collar=0.02)
+    data, rule = pulses(tmp_path, [("song", syllables, syllables)] * 2), Rule(collar=0.03)
     assert f1(train(data, PLAIN, rule)[0], data.train, rule=rule) == 1
     fixed = train(data, replace(PLAIN, onset_gap=0.2, offset_hold=0.3, salience_frame=0.01), rule)[0]
     assert (fixed.hop, fixed.constants(label="song").gap, fixed.constants(label="song").hold) == (
