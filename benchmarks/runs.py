@@ -15,7 +15,7 @@ import sedlab
 from sedlab.runs.records import Status, pack
 from sedlab.runs.store import Store
 
-GENERATIONS = 300
+GENERATIONS = 100
 
 
 def start_up(run: sedlab.Run, scratch: Path) -> Iterator[tuple[str, str]]:

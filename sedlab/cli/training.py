@@ -1,8 +1,11 @@
 """Commands that train."""
 
 import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Exit, Option
 
@@ -13,6 +16,8 @@ from sedlab.errors import SedlabError
 
 if TYPE_CHECKING:
     from sedlab.runs import Run
+
+T = TypeVar("T")
 
 
 def train(
@@ -32,7 +37,7 @@ def train(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Train a detector, and score it on the test part."""
-    _show(sedlab.train(**_with_settings(locals()), wait=False))
+    _show(_call(sedlab.train, locals(), wait=False))
 
 
 def crossval(
@@ -51,7 +56,7 @@ def crossval(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Train on each fold, and pool the scores."""
-    _show(sedlab.crossval(**_with_settings(locals()), wait=False))
+    _show(_call(sedlab.crossval, locals(), wait=False))
 
 
 def resume(
@@ -94,10 +99,9 @@ def sweep(
     axes = {key: _listed(values) for key, values in options.pairs(grid, "--grid").items()}
     if not all(seed.isdecimal() for seed in _listed(seeds)):
         raise SedlabError(f"--seeds takes whole numbers with commas between them, not {seeds!r}")
-    arguments = _with_settings(arguments, axes.get("system", [system])[0])
     arguments |= {"grid": axes, "seeds": [int(seed) for seed in _listed(seeds)]}
     with terminal.Bar(log=False) as bar:
-        table = sedlab.sweep(**arguments, watch=lambda done, total: bar.show("Sweeping", done, total, "run"))
+        table = _call(sedlab.sweep, arguments, watch=functools.partial(bar.show, "Sweeping", unit="run"))
     shown = table.drop(columns=["run", "state", "error"]).dropna(axis="columns", how="all")
     print(shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-"))
     print(Rule(segment=segment, collar=collar, onset_only=onset_only))
@@ -115,18 +119,15 @@ def reproduce(
     ] = None,
     preset: options.Preset = None,
     changes: options.Changes = None,
+    seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Run every row of a paper's tables."""
+    arguments = locals() | {"out": out or Path("runs", paper)}
     from sedlab.cli import terminal
 
-    where: dict[str, Any] = {"out": out or Path("runs", paper), "workers": workers, "scheduler": scheduler}
-    print(
-        sedlab.reproduce(
-            paper, data, preset=preset, follow=terminal.follow, **where, **options.pairs(changes)
-        )
-    )
+    print(_call(sedlab.reproduce, arguments, follow=terminal.follow))
 
 
 def settings(
@@ -138,20 +139,18 @@ def settings(
     print(f"{chosen.name}: {chosen.summary}\nPresets: {', '.join(chosen.presets) or 'none'}\n")
     for field in dataclasses.fields(values):
         value = getattr(values, field.name)
-        print(
-            f"{field.name}={'auto' if value is None else str(value).lower()}".ljust(28),
-            field.metadata["help"],
-        )
+        shown = f"{field.name}={'auto' if value is None else str(value).lower()}"
+        print(f"{shown:28} {field.metadata['help']}")
 
 
-def _with_settings(arguments: dict[str, Any], system: str | None = None) -> dict[str, Any]:
-    """A command's arguments as those of the function that it mirrors: `--set` becomes keywords."""
-    arguments = dict(arguments)
+def _call(function: Callable[..., T], arguments: dict[str, Any], **more: Any) -> T:
+    """Call the function that a command mirrors, with the command's arguments. `--set` becomes keywords."""
+    arguments = arguments | more
     changes = options.pairs(arguments.pop("changes"))
-    if clashes := sorted(changes.keys() & arguments.keys()):
-        raise SedlabError(f"{clashes[0]} is not a setting: give it as --{clashes[0].replace('_', '-')}")
-    systems.get(system or arguments["system"]).settings(arguments["preset"], changes)
-    return arguments | changes
+    for key in changes.keys() & inspect.signature(function).parameters:
+        hint = f": give it as --{key.replace('_', '-')}" if key in arguments.keys() - more.keys() else ""
+        raise SedlabError(f"there is no setting {key!r}{hint}")
+    return function(**arguments, **changes)
 
 
 def _listed(text: str) -> list[str]:

@@ -1,24 +1,24 @@
 """One fold as the runner sees it: a phase being planned, or the tracks of a phase."""
 
 import time
-from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from pathlib import Path
 
 from sedlab.runs import layout
 from sedlab.runs.detectors import save_detector
 from sedlab.runs.records import Progress
-from sedlab.runs.track import OVERHEAD, Track
+from sedlab.runs.track import Track
 from sedlab.runs.training import Training
 from sedlab.systems.detector import Detector
 from sedlab.systems.system import Phase
 
 DRAFT_EVERY = 2.0  # seconds, at least
+DRAFT_OVERHEAD = 0.04  # the share of a lane's time that gathering for drafts may take
 
 
 class Lane:
-    def __init__(self, training: Training, folder: Path, planner: Executor) -> None:
-        self.training, self.fold, self.folder, self.planner = training, training.fold, folder, planner
+    def __init__(self, training: Training, planner: Executor) -> None:
+        self.training, self.planner = training, planner
+        self.fold, self.folder = training.fold, training.store.folder
         self.planning: Future[Phase | Detector] | None = None
         self.phase: Phase | None = None
         self.tracks: list[Track] = []
@@ -78,7 +78,7 @@ class Lane:
     def draft(self, *, now: bool) -> None:
         """Save the best detector so far, `now` or when due. Its engines must first gather, all at rest."""
         steps = [track.taken for track in self.tracks]
-        make: Callable[[], Detector] | None = self.phase.draft if self.phase else None
+        make = self.phase.draft if self.phase else None
         due = now or time.monotonic() >= self.next_draft or all(track.done for track in self.tracks)
         if not (make and due and all(steps) and steps != self.drafted):
             return
@@ -86,7 +86,7 @@ class Lane:
         if not self.futures:
             save_detector(make(), layout.detector_file(self.folder, self.fold, draft=True))
             cost = time.monotonic() - self.gathering_since
-            self.next_draft = time.monotonic() + max(DRAFT_EVERY, cost / OVERHEAD / 2)
+            self.next_draft = time.monotonic() + max(DRAFT_EVERY, cost / DRAFT_OVERHEAD)
             self.drafted, self.gathering_since = steps, None
 
     def publish(self) -> None:

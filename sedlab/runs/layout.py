@@ -39,6 +39,12 @@ def check_folder(folder: Path) -> None:
             raise SedlabError(f"{path}: a run may hold plain files only, and no links")
 
 
+def tidy(folder: Path) -> None:
+    """Remove what an earlier writer's failure or death left."""
+    for path in (folder / TRACEBACK, *folder.glob(f".{'?' * 32}.part")):
+        path.unlink(missing_ok=True)
+
+
 def owns(path: Path) -> bool:
     """Whether `path` is, or would be, a file that a run needs."""
     named = path.name in (SPEC, HISTORY, LOCK, SCORES, EVENTS) or path.suffix == ".sedlab"

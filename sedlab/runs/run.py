@@ -16,7 +16,7 @@ from sedlab.runs import layout, lock, results
 from sedlab.runs.detectors import read_detector
 from sedlab.runs.records import Order, Progress, Row, State, Status
 from sedlab.runs.runner import Runner
-from sedlab.runs.spec import Spec, fold_of
+from sedlab.runs.spec import Spec, fingerprint, fold_of
 from sedlab.runs.store import Store
 from sedlab.runs.training import Training
 from sedlab.runs.workers import Workers, hire, one_blas_thread
@@ -47,8 +47,8 @@ class Run:
     def status(self) -> Status:
         """State, progress, error, notes and seconds at work, all of one moment."""
         status = self._store.status()
-        if status.state is State.INTERRUPTED and self._runner and self._runner.failure:
-            return replace(status, state=State.FAILED, error=self._runner.failure)
+        if status.state is State.INTERRUPTED and self._runner and (failure := self._runner.reporter.failure):
+            return replace(status, state=State.FAILED, error=failure)  # it could not be stored
         return status
 
     @property
@@ -128,13 +128,12 @@ class Run:
         """Become the run's one writer, and start with `order`."""
         with contextlib.ExitStack() as resources:
             resources.callback(lock.claim(self.path).close)
-            dataset = self._dataset()
-            self.spec.check(dataset)
+            dataset = self.checked_data()
             if dataset.source != self.spec.data:
                 self.spec = replace(self.spec, data=dataset.source)
                 self.spec.write(self.path)
             hired = resources.enter_context(hire(workers, scheduler))
-            self._runner = Runner(self.path, self.spec, dataset, hired)
+            self._runner = Runner(self._store, self.spec, dataset, hired)
             self._runner.begin(order, resources)
 
     # What it has stored
@@ -157,9 +156,8 @@ class Run:
         """The track's engine just after `step`, stepped there from the checkpoint before it."""
         fold = self.snapshot(track, step, fold).fold
         if (fold, track) not in self._fresh:
-            self.spec.check(self._dataset())
             with hire() as workers:
-                phase = Training(self.spec, self._dataset(), fold, self._store, workers).phase_of(track)
+                phase = Training(self.spec, self.checked_data(), fold, self._store, workers).phase_of(track)
             self._fresh = {(fold, engine.track): engine for engine in phase.engines}
         engine = copy.deepcopy(self._fresh[fold, track])
         if (state := self._store.checkpoint(fold, track, until=step)) is not None:
@@ -172,6 +170,15 @@ class Run:
     def dataset(self, fold: int | None = None) -> Dataset:
         """The data, split as the fold saw it."""
         return fold_of(self._dataset(), self._fold(fold))
+
+    def checked_data(self) -> Dataset:
+        """The whole data set, if it is still what the run started with. All its audio is hashed."""
+        if fingerprint(dataset := self._dataset()) != self.spec.fingerprint:
+            raise SedlabError(
+                f"{dataset.source}: the audio or labels have changed since the run started: "
+                "restore them, or start a new run"
+            )
+        return dataset
 
     @property
     def detector(self) -> Detector | None:

@@ -9,52 +9,37 @@ import contextlib
 import math
 import threading
 import time
-import traceback
 import weakref
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
-from dataclasses import replace
-from pathlib import Path
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 
-from sedlab import archive
 from sedlab.datasets import Dataset
-from sedlab.errors import SedlabError, one_line
+from sedlab.errors import SedlabError
 from sedlab.runs import layout, results
 from sedlab.runs.lane import Lane
-from sedlab.runs.layout import WHOLE
-from sedlab.runs.records import Checkpoint, Order, Packed, Progress, State, Status
+from sedlab.runs.records import Order, State
+from sedlab.runs.reporter import Reporter
 from sedlab.runs.spec import Spec
 from sedlab.runs.store import Store
 from sedlab.runs.training import Training
 from sedlab.runs.workers import Workers
 
-TICK = 0.03  # seconds between looks at the orders
-COMMIT_EVERY = 0.2
-PROBLEMS = 5  # of the data's, in the notes
+TICK = 0.05  # seconds between looks at the orders
 
 
 class Runner(threading.Thread):
-    def __init__(self, folder: Path, spec: Spec, dataset: Dataset, workers: Workers) -> None:
-        super().__init__(name=f"sedlab-run-{folder.name}", daemon=True)
-        self.folder, self.spec, self.dataset, self.workers = folder, spec, dataset, workers
-        self.store = Store(folder)
+    def __init__(self, store: Store, spec: Spec, dataset: Dataset, workers: Workers) -> None:
+        super().__init__(name=f"sedlab-run-{store.folder.name}", daemon=True)
+        self.store, self.spec, self.dataset, self.workers = store, spec, dataset, workers
+        self.reporter = Reporter(store, spec, dataset)
         self.lanes: list[Lane] = []
         self.paused = self.stopping = False
-        self.owed = 0
-        self.caveats = _caveats(spec, dataset)
-        self.failure: str | None = None
-        self.stored = self.store.status()
-        self.snapshots: list[tuple[int, Packed]] = []
-        self.checkpoints: list[Checkpoint] = []
-        self.obeyed: list[int] = []
-        self.looked = self.committed = time.monotonic()
+        self.looked = time.monotonic()
 
     def begin(self, order: Order, resources: contextlib.ExitStack) -> None:
         """Start, and take over `resources`: the run's lock and workers. Every reader now sees a live run."""
-        self.obeyed = list(self.store.orders())  # left to a writer that is gone
-        self._follow(order)
-        self.owed = order.steps
-        self._commit(State.PREPARING)
-        self.resources = resources.pop_all()
+        layout.tidy(self.store.folder)
+        self.reporter.commit(State.PREPARING, self.lanes)
+        self.first_order, self.resources = order, resources.pop_all()
         _RUNNERS.add(self)
         self.start()
 
@@ -62,46 +47,50 @@ class Runner(threading.Thread):
         with self.resources:
             with ThreadPoolExecutor(1, "sedlab-planner") as planner:
                 try:
-                    self._commit(self._work(planner))
+                    self._open_lanes(planner)
+                    self._follow(self.first_order)
+                    self.reporter.commit(self._work(), self.lanes)
                 except BaseException as error:
                     self._fail(error)
             while self.lanes:
                 self.lanes.pop().training.phases.close()  # frees the fold's frames now
 
-    def _work(self, planner: Executor) -> State:
+    def _open_lanes(self, planner: Executor) -> None:
         for fold in self.spec.folds:
-            if not layout.detector_file(self.folder, fold).exists():
+            if not layout.detector_file(self.store.folder, fold).exists():
                 training = Training(self.spec, self.dataset, fold, self.store, self.workers)
-                self.lanes.append(Lane(training, self.folder, planner))
-                self.lanes[-1].owed = self.owed
+                self.lanes.append(Lane(training, planner))
+
+    def _work(self) -> State:
         while self.lanes:
             self._take_orders()
-            if self.stopping:
-                self._cancel()
             self._collect()
             if not self.stopping:
                 self._dispatch()
-            elif not any(lane.futures for lane in self.lanes):
+            elif not self._futures:
                 return State.STOPPED
-            self._report()
-            self._idle()
-        results.write(self.folder, self.spec, self.dataset)
+            self.reporter.update(self._state, self.lanes)
+            if self._futures:
+                wait(self._futures, TICK, FIRST_COMPLETED)
+            elif self.lanes:
+                time.sleep(TICK)
+        results.write(self.store.folder, self.spec, self.dataset)
         return State.FINISHED
 
     def _take_orders(self) -> None:
-        if time.monotonic() - self.looked < TICK:
-            return
-        self.looked = time.monotonic()
-        for number, order in self.store.orders().items():
-            if number not in self.obeyed:
-                self.obeyed.append(number)
+        if time.monotonic() - self.looked >= TICK:
+            self.looked = time.monotonic()
+            for number, order in self.store.orders().items():
+                self.reporter.obeyed.append(number)
                 self._follow(order)
 
     def _follow(self, order: Order) -> None:
         self.stopping |= order.verb == "stop"
         self.paused = self.stopping or order.verb != "resume"
         for lane in self.lanes:
-            if order.verb == "step":
+            if self.stopping:
+                lane.cancel()
+            elif order.verb == "step":
                 lane.owed += order.steps
             else:
                 lane.revoke()
@@ -112,11 +101,11 @@ class Runner(threading.Thread):
             lane.receive_plan()
             for track in lane.tracks:
                 for packed in track.receive():
-                    self.snapshots.append((lane.fold, packed))
-                self.checkpoints += track.checkpoint(now=self.paused)
+                    self.reporter.snapshots.append((lane.fold, packed))
+                self.reporter.checkpoints += track.checkpoint(now=self.paused)
             lane.draft(now=self.paused and not (lane.futures or lane.ready(paused=True)))
             if lane.detector:
-                self._commit(self.stored.state if self.stored.state.busy else State.RUNNING)
+                self.reporter.commit(State.RUNNING, self.lanes)
                 lane.publish()
                 self.lanes.remove(lane)
 
@@ -128,71 +117,24 @@ class Runner(threading.Thread):
         for track in ready[: max(free, 0)]:
             track.send(track.granted if self.paused else math.inf)
 
-    def _cancel(self) -> None:
-        for lane in self.lanes:
-            lane.cancel()
+    @property
+    def _futures(self) -> list[Future]:
+        return [future for lane in self.lanes for future in lane.futures]
 
-    def _report(self) -> None:
-        if self.paused and self.lanes and not any(lane.futures for lane in self.lanes):
-            state = State.PAUSED
-        elif self.lanes and not any(lane.phase for lane in self.lanes) and self.stored.state != State.RUNNING:
-            state = State.PREPARING
-        else:
-            state = State.RUNNING
-        due = state.busy and time.monotonic() - self.committed >= COMMIT_EVERY
-        if due or self.obeyed or state != self.stored.state:
-            self._commit(state)
-
-    def _idle(self) -> None:
-        if futures := [future for lane in self.lanes for future in lane.futures]:
-            wait(futures, TICK, FIRST_COMPLETED)
-        elif self.lanes:
-            time.sleep(TICK)
-
-    def _commit(self, state: State) -> None:
-        now = time.monotonic()
-        seconds = self.stored.seconds + (now - self.committed if self.stored.state.busy else 0)
-        notes = (self._named(lane, note) for lane in self.lanes for note in list(lane.training.notes))
-        notes_once = tuple(dict.fromkeys([*self.stored.notes, *self.caveats, *notes]))
-        status = Status(state, self._progress(state), self.failure, notes_once, seconds)
-        self.store.commit(status, snapshots=self.snapshots, checkpoints=self.checkpoints, obeyed=self.obeyed)
-        self.stored, self.committed = status, now
-        self.snapshots, self.checkpoints, self.obeyed = [], [], []
-
-    def _progress(self, state: State) -> Progress:
-        if not self.lanes:
-            return Progress("Finished", 1, 1) if state is State.FINISHED else self.stored.progress
-        lane = self.lanes[0]
-        return replace(lane.progress, title=self._named(lane, lane.progress.title))
-
-    def _named(self, lane: Lane, text: str) -> str:
-        return text if lane.fold == WHOLE else f"Fold {lane.fold}: {text}"
+    @property
+    def _state(self) -> State:
+        if self.paused and self.lanes and not self._futures:
+            return State.PAUSED
+        begun = self.reporter.stored.state is not State.PREPARING or any(lane.phase for lane in self.lanes)
+        return State.RUNNING if begun else State.PREPARING
 
     def _fail(self, error: BaseException) -> None:
-        """Keep what can be kept. On a full disk that is nothing new, and the run shows as interrupted."""
-        self._cancel()
-        with contextlib.suppress(SedlabError, OSError):
-            if isinstance(error, RuntimeError) and "interpreter shutdown" in str(error):
-                self._commit(State.INTERRUPTED)  # executors close before `_stop_all` is called
-                return
-            if self.workers.lost or isinstance(error, CancelledError):
-                error = SedlabError("the cluster dropped the run's work: resume it")
-            self.failure = one_line(error)
-            if not isinstance(error, SedlabError | OSError):
-                trace = self.folder / layout.TRACEBACK
-                self.failure += f" (the traceback is in {trace})"
-                archive.write_atomically(trace, "".join(traceback.format_exception(error)).encode())
-            self._commit(State.FAILED)
-
-
-def _caveats(spec: Spec, dataset: Dataset) -> list[str]:
-    """What a reader of the scores should know about the data."""
-    caveats = list(dataset.problems[:PROBLEMS])
-    if more := len(dataset.problems[PROBLEMS:]):
-        caveats.append(f"The data has {more:,} more problems: `sedlab inspect` lists them.")
-    if WHOLE not in spec.folds and not dataset.folds:
-        caveats.append(f"The data has no folds, so its training part was split into {len(spec.folds)}.")
-    return caveats
+        self._follow(Order("stop"))
+        if isinstance(error, RuntimeError) and "cannot schedule new futures" in str(error):
+            return  # executors close before `_stop_all` is called, so a busy run is left interrupted
+        if self.workers.lost or isinstance(error, CancelledError):
+            error = SedlabError("the cluster dropped the run's work: resume it")
+        self.reporter.fail(error, self.lanes)
 
 
 _RUNNERS: weakref.WeakSet[Runner] = weakref.WeakSet()
@@ -201,6 +143,7 @@ _RUNNERS: weakref.WeakSet[Runner] = weakref.WeakSet()
 @atexit.register
 def _stop_all() -> None:
     """A script that ends leaves its runs stopped or interrupted, and ready to resume."""
-    for runner in list(_RUNNERS):
-        runner.paused = runner.stopping = True
-        runner.join()
+    for runner in filter(Runner.is_alive, list(_RUNNERS)):
+        with contextlib.suppress(SedlabError):  # its folder may be gone
+            runner.store.send(Order("stop"))
+            runner.join()

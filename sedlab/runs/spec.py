@@ -56,14 +56,6 @@ class Spec:
     def typed_settings(self) -> Settings:
         return systems.get(self.system).settings(changes=self.settings)
 
-    def check(self, dataset: Dataset) -> None:
-        """Refuse data other than that which the run started with."""
-        if fingerprint(dataset) != self.fingerprint:
-            raise SedlabError(
-                f"{dataset.source}: the audio or labels have changed since the run started: "
-                "restore them, or start a new run"
-            )
-
 
 def fingerprint(dataset: Dataset) -> str:
     """A hash of the audio, the labels and the splits, but not of where they lie."""

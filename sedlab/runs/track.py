@@ -10,8 +10,8 @@ from sedlab.runs.workers import Workers
 from sedlab.systems.system import Engine
 
 SLOTS = 4  # checkpoints kept for each engine: the last of each quarter of its steps
-SAVE_EVERY = 1.0  # seconds of an engine's own work, at least
-OVERHEAD = 0.02  # the share of the time that checkpoints may take
+SAVE_EVERY = 2.0  # seconds of an engine's own work, at least
+OVERHEAD = 0.01  # the share of the time that checkpoints may take
 
 
 class Slice(NamedTuple):

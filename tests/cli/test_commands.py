@@ -147,6 +147,7 @@ def test_settings_inspect_and_salience(call):
         ("sweep data --out new --system toy --seeds 1-3", "whole numbers"),
         ("sweep data --out new --system toy --grid seed=1,2", "seeds"),
         ("reproduce kroos2018 data --out new", "kroos2017"),
+        ("reproduce kroos2017 data --out new --set follow=1", "no setting 'follow'"),
         ("resume data", "not a run"),
         ("resume nowhere", "no such run"),
         ("report nowhere", "no such run"),
