@@ -4,9 +4,10 @@ The browser drives the polling. So no timer outlives its tab or cell, and a slow
 """
 
 import functools
+import math
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any, ClassVar
 
 import panel as pn
@@ -17,6 +18,7 @@ from panel.custom import JSComponent
 from sedlab.errors import SedlabError, one_line
 from sedlab.views import theme
 from sedlab.views.html import Html, message
+from sedlab.views.notebook import stand_in
 
 POLLING_SHARE = 0.05  # of one core, at most: a page shares its interpreter with the runs
 _WAITING = 0.03  # seconds between looks at work in the background
@@ -53,7 +55,7 @@ class View(pn.viewable.Viewer):
         self.closed = False
         self._heartbeat = Heartbeat(self)
         self._jobs: dict[Callable[[Any], Any], Future] = {}
-        self._due = 0.0
+        self._due, self.last_beat = 0.0, -math.inf
 
     def layout(self) -> Any:
         """The view's components. Called once."""
@@ -64,7 +66,7 @@ class View(pn.viewable.Viewer):
 
     def close(self) -> None:
         """Stops the polling. Runs go on."""
-        for view in self._family():
+        for view in self.family():
             view.closed, view._heartbeat.beating = True, False
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
@@ -94,15 +96,18 @@ class View(pn.viewable.Viewer):
         self._heartbeat.beating = not self.closed
         self._heartbeat._send_msg(_WAITING)
 
-    def settle(self) -> None:
-        """Does what a browser would have the view do, until no work is left: for scripts and tests."""
+    def settle(self, patience: float = 3600) -> None:
+        """Does what a browser would have the view do, until no work is left or `patience` seconds pass."""
+        deadline = time.monotonic() + patience
         for _ in range(2):  # what is delivered may give the next poll work
             self.guarded(self.poll)()
-            while busy := [view for view in self._family() if view._jobs]:
-                wait(busy[0]._jobs.values())
-                busy[0]._deliver()
+            while jobs := [job for view in self.family() for job in view._jobs.values()]:
+                if not wait(jobs, max(deadline - time.monotonic(), 0), FIRST_COMPLETED).done:
+                    return
+                for view in self.family():
+                    view._deliver()
 
-    def _family(self) -> list["View"]:
+    def family(self) -> list["View"]:
         """This view, and those inside it."""
         return [heartbeat.view for heartbeat in self._root.select(Heartbeat)]
 
@@ -115,6 +120,7 @@ class View(pn.viewable.Viewer):
 
     def beat(self) -> float:
         """Delivers finished work, and polls if that is due. Returns the seconds until the next beat."""
+        self.last_beat = time.monotonic()
         if not self.closed:
             self._deliver()
             if self.period is not None and time.monotonic() >= self._due:
@@ -133,6 +139,6 @@ class View(pn.viewable.Viewer):
         return self._root
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        if not pn.extension._loaded:
-            pn.extension(inline=True)
+        stand_in().views.add(self)
+        self.settle(patience=5)
         return self._root._repr_mimebundle_(include, exclude)

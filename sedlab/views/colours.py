@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import cycle
 
 INK, MUTED, LINE, ACCENT = "#1c2430", "#5f6b7a", "#e2e6ec", "#2456c7"
+REFERENCE = "#8b96a5"  # of reference events, beside detected ones in their classes' colours
 FONT = "Helvetica, Arial, sans-serif"
 
 # Okabe and Ito's set, less its yellow and black, then part of Paul Tol's "muted" set.

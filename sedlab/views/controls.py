@@ -33,7 +33,7 @@ class RunControls(RunPicker):
 
     def __init__(self, workspace: Workspace, run: Run | None = None, *, names: Sequence[str] = ()):
         super().__init__(workspace, run)
-        self.data = pn.widgets.Select(label="Data", options=workspace.titles, width=160, margin=5)
+        self.data = pn.widgets.Select(label="Data", options=workspace.titles, width=150, margin=5)
         self.system = pn.widgets.Select(
             label="System", options=[*names] or systems.names(), width=120, margin=5
         )
@@ -62,6 +62,7 @@ class RunControls(RunPicker):
         start, *steering = (self.buttons[label] for label in ("Start", "Pause", "Step", "Stop"))
         gap = pn.Spacer(sizing_mode="stretch_width")
         bar = theme.row(self.data, self.system, self.preset, self.more, start, gap, self.select, *steering)
+        bar.styles = {"flex-wrap": "wrap"}
         return theme.column(theme.card(bar, self._drawer, self.summary), self.failure)
 
     def poll(self) -> None:

@@ -26,7 +26,7 @@ class RunPicker(View):
     def __init__(self, workspace: Workspace, run: Run | None = None):
         super().__init__()
         self.workspace = workspace
-        self.select = pn.widgets.Select(label="Run", width=220, margin=5)
+        self.select = pn.widgets.Select(label="Run", width=200, margin=5)
         self.status: Status | None = None  # of the run, at the last poll
         self.summary = Html(align="end", margin=(5, 8))
         self._location = pn.state.location if _in_session() else None

@@ -12,7 +12,7 @@ from tornado.web import RedirectHandler
 
 from sedlab.errors import SedlabError
 from sedlab.views.base import View
-from sedlab.views.theme import ASSETS
+from sedlab.views.theme import ASSETS, column
 from sedlab.views.workspace import Workspace, from_command_line
 
 LOOPBACK = "127.0.0.1"
@@ -44,8 +44,10 @@ PAGES = {
 def page(slug: str, workspace: Workspace, *, navigation: bool = True) -> pn.Template:
     """A new instance of a page, for one browser tab."""
     view: View = pkgutil.resolve_name(PAGES[slug].view)(workspace)
-    pn.state.on_session_destroyed(lambda _: view.close())
-    template = pn.Template((ASSETS / "page.html").read_text(encoding="utf-8"), items={"view": view})
+    view.settle(patience=0.4)  # a page that arrives filled in is laid out only once
+    holder = column()  # filled afterwards, since a template is slow to describe what it is given
+    template = pn.Template((ASSETS / "page.html").read_text(encoding="utf-8"), items={"view": holder})
+    holder.append(view)
     links = [(name, item.title) for name, item in PAGES.items()] if navigation else [("", PAGES[slug].title)]
     variables = {"page_title": PAGES[slug].title, "links": links, "logo": _LOGO, "folder": workspace.folder}
     for name, value in variables.items():

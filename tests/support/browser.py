@@ -110,7 +110,7 @@ def tab(size=SIZE):
 def page():
     with tab() as page:
         yield page
-        assert not page.faults
+        assert not page.faults, page.faults
 
 
 def model(page, name, expression="model"):
@@ -134,3 +134,26 @@ def expect_sound(page):
     """Waits until the browser has played some of an excerpt."""
     excerpt = page.locator("audio").last
     page.wait_for_function("(audio) => audio.currentTime > 0", arg=excerpt.element_handle())
+
+
+def first_paint(page, url, content):
+    """Milliseconds from asking for a page to the painting of `content`."""
+    page.goto(url, wait_until="commit")
+    page.locator(content).first.wait_for()
+    return page.evaluate("new Promise((done) => requestAnimationFrame(() => done(performance.now())))")
+
+
+# Collects in `taken` the milliseconds from each press to sound, or to the painting of a watched element.
+STOPWATCH = """
+window.taken = []
+let began = null
+const stop = () => { if (began) taken.push(performance.now() - began); began = null }
+for (const press of ["pointerdown", "keydown"]) addEventListener(press, (e) => began = e.timeStamp, true)
+const play = HTMLMediaElement.prototype.play
+HTMLMediaElement.prototype.play = function () { return play.call(this).then(stop) }
+window.watch = (element) => {
+    const watcher = new MutationObserver(() => requestAnimationFrame(() => setTimeout(stop)))
+    watcher.observe(element, { childList: true })
+    return watcher
+}
+"""

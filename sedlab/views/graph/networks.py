@@ -165,5 +165,5 @@ def legend(*, changes: bool = False) -> Markup:
     if changes:
         parts += [keys("", dot, {"new": NEW}), keys("", dash, {"removed": GONE})]
     letters = "S sigmoid, St steep sigmoid, T tanh, I identity, R rectifier, RL leaky rectifier, M softmax"
-    parts.append(f"<br>Beside a node: id [layer]. In it: {letters}. Width is the weight's magnitude.")
+    parts.append(f"Width: magnitude. Label: id [layer].<br>{letters}.")
     return Markup(f'<div style="color:{MUTED};font-size:11px;line-height:18px">{"".join(parts)}</div>')

@@ -44,7 +44,7 @@ def fit(range: models.Range1d, values: np.ndarray) -> None:
     low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
     unit = 2.0 ** math.floor(math.log2(max(high - low, abs(high) / 50, 1e-6) / 4))
     range.update(
-        start=(math.ceil(low / unit - 0.2) - 1) * unit, end=(math.floor(high / unit + 0.2) + 1) * unit
+        start=(math.ceil(low / unit - 0.35) - 1) * unit, end=(math.floor(high / unit + 0.35) + 1) * unit
     )
 
 
@@ -125,9 +125,7 @@ class Species(Chart):
             image = np.column_stack([*self._columns.values()])
             self.source.data = {"image": [image], "dw": [len(samples) * samples.step], "dh": [populations]}
             self.y_range.update(start=populations + 0.5, end=0.5)
-        self.caption(
-            f"{' + '.join(str(len(sizes)) for sizes in now.species)} species", "sizes in each population"
-        )
+        self.caption(f"{' + '.join(str(len(sizes)) for sizes in now.species)} species", "by population")
 
 
 def _species_column(populations: Sequence[Sequence[tuple[int, int]]]) -> np.ndarray:

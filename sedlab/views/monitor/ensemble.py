@@ -37,8 +37,8 @@ class EnsembleView:
     def show(self, ensemble: Ensemble, accents: Accents, *, front: FrontEnd | None, idle: Markup) -> None:
         """`idle` fills the inspector while nothing is chosen."""
         drawing = self._artist.draw(ensemble, replace(accents, chosen=self.chosen))
-        tallest = f"max-height:{max(HEIGHT - 30, 0.8 * drawing.height):.0f}px"
-        self.graph.show(drawing.svg(style=f"width:100%;height:auto;{tallest}"))
+        height = max(HEIGHT - 30, 0.8 * drawing.height)  # a tall drawing shrinks a little, and then scrolls
+        self.graph.show(drawing.svg(style=f"width:100%;height:{height:.0f}px"))
         self.inspector.show(self._inspect(ensemble, self.chosen, front) if self.chosen else idle)
 
     def _inspect(self, ensemble: Ensemble, choice: Choice, front: FrontEnd | None) -> Markup:

@@ -74,7 +74,7 @@ class EvolutionPanels:
         self.ensemble.header.show(_header(now, generation))
         if now.track.best:
             self.species.show(now.track, now.generation, generation)
-            self.sizes.show(now.track, SIZES, now.step, hint="best ensemble; mean network")
+            self.sizes.show(now.track, SIZES, now.step, hint="best ensemble, mean network")
             self.front.show(now.track, now.step)
             self._show_picks()
 

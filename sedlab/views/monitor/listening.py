@@ -15,13 +15,12 @@ from sedlab.systems.detector import Detector
 from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.views import theme
 from sedlab.views.base import POLLING_SHARE, View
-from sedlab.views.colours import class_colours
+from sedlab.views.colours import REFERENCE, class_colours
 from sedlab.views.html import Html
 from sedlab.views.timeline import Timeline, lanes_for
 from sedlab.views.workspace import Workspace
 
 MOST_OFFERED = 500  # recordings of each part
-_REFERENCE = "#8b96a5"
 
 
 class Listening(View):
@@ -110,7 +109,7 @@ class Listening(View):
         colours = class_colours(self.classes)
         marks["lane"] = labels
         pairs = list(zip(labels, detected, strict=True))
-        marks["colour"] = [colours[label] if ours else _REFERENCE for label, ours in pairs]
+        marks["colour"] = [colours[label] if ours else REFERENCE for label, ours in pairs]
         marks["text"] = [f"{label} ({'detected' if ours else 'reference'})" for label, ours in pairs]
         self.timeline.mark(marks, lanes_for(self.classes, labels))
         hint = f"Reference events in grey, detected ones in colour: click one to hear it. {what}"

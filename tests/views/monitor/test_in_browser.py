@@ -1,13 +1,17 @@
+import gc
 import json
 import os
 import re
+import time
 
+import panel as pn
 import psutil
 import pytest
 from playwright.sync_api import expect
-from support.browser import click_plot, expect_sound, free_port, listening, model, served
+from support.browser import PATIENCE, click_plot, expect_sound, free_port, listening, model, served
 
 import sedlab
+from sedlab.views import Monitor, Workspace, shell
 
 pytestmark = pytest.mark.browser
 
@@ -34,10 +38,15 @@ def drag_while(page, busy):
     page.get_by_role("button", name="Live").last.click()
 
 
-def count_messages(page):
+def messages(page):
     sent = []
     page.on("websocket", lambda connection: connection.on("framesent", sent.append))
     return sent
+
+
+def beating(sent):
+    """The ids of the heartbeats among the messages."""
+    return set(re.findall(r'"id":"([\w-]+)"}\],\["data","beat"\]', "".join(map(str, sent))))
 
 
 @pytest.fixture(scope="module")
@@ -98,8 +107,38 @@ def test_fast_generations_while_the_slider_is_dragged(page, server, evolve):
     page.goto(f"{server.url}/monitor?run=dragged")
     expect(caption(page)).to_have_text("Generation 5 of 5")
     run.resume()
-    drag_while(page, lambda: run.working)
+    drag_while(page, lambda: run.state.live)
     expect(caption(page)).to_have_text("Generation 55 of 55")
+
+
+def test_ten_tabs_leave_nothing_behind(page, evolve, tmp_path):
+    run = evolve(tmp_path / "run", paused=True).step(2)
+    workspace, port, before = Workspace.around(run), free_port(), monitors()
+    quick = {"unused_session_lifetime_milliseconds": 3000, "check_unused_sessions_milliseconds": 100}
+    place = {"address": "127.0.0.1", "port": port, "websocket_origin": f"127.0.0.1:{port}"}
+    server = pn.serve(lambda: shell.page("monitor", workspace), threaded=True, show=False, **place, **quick)
+    try:
+        page.goto(f"http://127.0.0.1:{port}")
+        expect(caption(page)).to_have_text("Generation 2 of 2")
+        for _ in range(9):  # each request makes a page on the server; a browser need not paint them all
+            assert page.request.get(page.url).ok
+            run.step()
+        expect(caption(page)).to_have_text("Generation 11 of 11")
+        assert monitors() > before
+        page.close()
+        deadline = time.monotonic() + PATIENCE
+        while monitors() > before and time.monotonic() < deadline:
+            time.sleep(1)
+        assert monitors() <= before
+    finally:
+        server.stop()
+    assert run.step().snapshot("tone").step == 12
+    run.stop()
+
+
+def monitors():
+    gc.collect()
+    return sum(type(thing) is Monitor for thing in gc.get_objects())
 
 
 def test_the_server_listens_on_loopback_only(server):
@@ -173,6 +212,7 @@ def test_a_view_in_jupyterlab_stays_live_while_another_cell_runs(page, lab, evol
 
     run = evolve(tmp_path / "run", generations=58, paused=True).step(5)
     page.set_viewport_size({"width": 1600, "height": 2000})
+    sent = messages(page)
     page.goto(lab)
     expect(page.get_by_text("| Idle")).to_be_visible()
     execute(0)
@@ -181,12 +221,20 @@ def test_a_view_in_jupyterlab_stays_live_while_another_cell_runs(page, lab, evol
     execute(2)
     run.step(3)
     expect(caption(page)).to_have_text("Generation 8 of 8")
-    page.locator("[data-key='node:1:0']").click()
-    expect(page.locator(".inspector")).to_contain_text("Activation: sigmoid")
-    run.resume()
-    drag_while(page, lambda: run.working)
-    expect(caption(page)).to_have_text("Generation 58 of 58")
-    assert max(model(page, "Fitness", "Array.from(model.renderers[0].data_source.data.x[0])")) == 58
+    assert model(page, "Fitness", "model.renderers[0].data_source.data.x[0].length") == 8
     expect(page.get_by_text("done waiting")).to_have_count(0)
     (tmp_path / "enough").touch()
     expect(page.get_by_text("done waiting")).to_be_visible()
+
+    run.resume()
+    drag_while(page, lambda: run.state.live)
+    expect(caption(page)).to_have_text("Generation 58 of 58")
+
+    for _ in range(10):
+        execute(1)
+    expect(caption(page)).to_have_text("Generation 58 of 58")
+    expect(page.locator("audio, [data-state]")).to_have_count(1)
+    page.wait_for_timeout(1000)
+    sent.clear()
+    page.wait_for_timeout(1500)
+    assert len(beating(sent)) <= 2  # the monitor, and perhaps its recording
