@@ -33,6 +33,29 @@ class Decoding(Settings):
         return in_seconds(spans, hop, duration)
 
 
+class Follower:
+    """Decodes one class's scores as they come, a stretch at a time.
+
+    It cuts in the middle of lulls so long that neither smoothing nor a closed gap can reach across.
+    """
+
+    def __init__(self, decoding: Decoding, hop: float) -> None:
+        self.options = decoding.in_frames(hop)
+        self.threshold, _, smoothing, median, gap, _ = self.options
+        self.margin = 2 * (smoothing + median) + gap + 1
+        self.waiting, self.start = np.empty(0, np.float32), 0
+
+    def push(self, scores: np.ndarray, *, last: bool = False) -> np.ndarray:
+        """The spans of frames that are now complete: (events, 3)."""
+        waiting = np.concatenate([self.waiting, scores], dtype=np.float32)
+        loud = np.concatenate([[-1], np.flatnonzero(waiting > np.float64(self.threshold)), [len(waiting)]])
+        cuts = loud[1:][np.diff(loud) > 2 * self.margin] - self.margin
+        cut = len(waiting) if last else cuts.max(initial=0)
+        spans = find_spans(waiting[:cut], *self.options) + np.array([self.start, self.start, 0])
+        self.waiting, self.start = waiting[cut:], self.start + cut
+        return spans
+
+
 def in_seconds(spans: np.ndarray, hop: float, duration: float | np.ndarray) -> np.ndarray:
     """Spans of frames as spans of time, none of which outlasts its recording."""
     times = np.minimum(spans[:, :2].T * hop, duration).T

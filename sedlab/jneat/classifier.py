@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sedlab.jneat.evolution import Evolution
-from sedlab.jneat.samples import Frames
+from sedlab.jneat.samples import Frames, Problem
 from sedlab.jneat.settings import EvolutionSettings
 
 
@@ -57,7 +57,7 @@ class JNEATClassifier(ClassifierMixin, BaseEstimator):
         )
         self.ensembles_ = []
         for label in range(len(self.classes_)) if len(self.classes_) > 2 else [1]:
-            evolution = Evolution(frames, labels == label, settings, (seed, label))
+            evolution = Evolution(Problem(frames, labels == label), settings, (seed, label))
             for _ in range(settings.generations):
                 evolution.step()
             self.ensembles_.append(evolution.ensemble())

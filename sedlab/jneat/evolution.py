@@ -1,8 +1,7 @@
 """The main loop: one class's evolution, a generation at a time."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 import numpy as np
@@ -13,7 +12,7 @@ from sedlab.jneat.gradient import refine
 from sedlab.jneat.network import Ensemble, Network
 from sedlab.jneat.population import Individual, Packed, Populations
 from sedlab.jneat.program import Program, compile_genomes
-from sedlab.jneat.samples import Batch, Frames, draw
+from sedlab.jneat.samples import Batch, Problem
 from sedlab.jneat.settings import EvolutionSettings
 
 Individuals = list[list[Individual]]
@@ -48,7 +47,7 @@ class Champion:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class State:
     generation: int
     populations: Packed
     teams: np.ndarray
@@ -57,29 +56,13 @@ class Checkpoint:
 
 
 class Evolution:
-    """J-NEAT for one class. `targets` says, for each frame, whether the class is active.
+    """J-NEAT for one class."""
 
-    The first networks read `inputs`, by default all. `merit` rates an ensemble's votes on all the frames,
-    to pick the champion; by default it is the reward.
-    """
+    Checkpoint: ClassVar[type] = State
 
-    Checkpoint = Checkpoint
-
-    def __init__(
-        self,
-        frames: Frames,
-        targets: np.ndarray,
-        settings: EvolutionSettings,
-        seed: Any,
-        *,
-        inputs: Sequence[int] | None = None,
-        merit: Callable[[np.ndarray], float] | None = None,
-    ) -> None:
-        self.frames, self.targets, self.settings = frames, targets.astype(np.float32), settings
-        self.rng = np.random.default_rng(seed)
-        features = frames.inputs.shape[1]
-        self.populations = Populations(inputs or range(features), features, settings, self.rng)
-        self.merit = merit or self._reward
+    def __init__(self, problem: Problem, settings: EvolutionSettings, seed: Any) -> None:
+        self.problem, self.settings, self.rng = problem, settings, np.random.default_rng(seed)
+        self.populations = Populations(problem.inputs, problem.features, settings, self.rng)
         self.teams = np.zeros((0, 0), np.int64)
         self.generation = 0
         self.champion: Champion | None = None
@@ -124,20 +107,20 @@ class Evolution:
         np.put_along_axis(self.populations.genomes, self.teams[:, :1], best, axis=1)
 
     def _sample(self) -> Batch:
-        return draw(self.frames, self.targets, self.settings.cursors, self.settings.steps, self.rng)
+        return self.problem.draw(self.settings.cursors, self.settings.steps, self.rng)
 
-    def _reward(self, votes: np.ndarray) -> float:
-        earned = reward(
-            votes, np.uint64(0), self.targets, np.ones_like(votes), self.settings.reward == "smooth"
-        )
-        return float(earned / max(self.targets.sum(), 1))
+    def _merit(self, votes: np.ndarray) -> float:
+        problem, smooth = self.problem, self.settings.reward == "smooth"
+        if problem.merit:
+            return problem.merit(votes)
+        return float(reward(votes, np.uint64(0), problem.targets, problem.weights, smooth))
 
     def _judge(self, best: np.ndarray) -> Outcome:
         """Energy comes from a sample, so an ensemble must prove itself on all the training frames."""
         program = compile_genomes(best, self.populations.features)
         ensemble = Ensemble(tuple(map(Network.of, best[:, 0])))
-        votes = self.frames.votes(program)
-        fitness = self.merit(votes) - self.settings.size_cost * ensemble.synapses
+        votes = self.problem.frames.votes(program)
+        fitness = self._merit(votes) - self.settings.size_cost * ensemble.synapses
         if self.champion is None or fitness > self.champion.fitness:
             self.champion = Champion(ensemble, self.generation, fitness)
         genomes = self.populations.genomes
@@ -153,11 +136,11 @@ class Evolution:
         generation = Generation(ensemble, self.populations.sizes(), self.champion.generation)
         return Outcome(generation, metrics, program, votes)
 
-    def checkpoint(self) -> Checkpoint:
+    def checkpoint(self) -> State:
         random = dict(self.rng.bit_generator.state)
-        return Checkpoint(self.generation, self.populations.pack(), self.teams, self.champion, random)
+        return State(self.generation, self.populations.pack(), self.teams, self.champion, random)
 
-    def restore(self, checkpoint: Checkpoint) -> None:
+    def restore(self, checkpoint: State) -> None:
         self.generation, self.teams, self.champion = (
             checkpoint.generation,
             checkpoint.teams,

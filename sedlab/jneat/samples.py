@@ -1,6 +1,6 @@
 """Training frames, and the two ways to read them: a generation's sample, and all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,13 +67,35 @@ def cursor_frames(length: int, cursors: int, steps: int, rng: np.random.Generato
     return (starts.astype(np.int64) + np.arange(steps)[:, None]) % length
 
 
-def draw(frames: Frames, targets: np.ndarray, cursors: int, steps: int, rng: np.random.Generator) -> Batch:
-    """A generation's sample. Its weights make a faultless ensemble earn 1, on average."""
-    chosen = np.zeros((steps, _padded(cursors)), np.int64)
-    chosen[:, :cursors] = cursor_frames(len(frames), cursors, steps, rng)
-    weights = np.zeros(chosen.shape, np.float32)
-    weights[:, :cursors] = len(frames) / (steps * cursors * max(targets.sum(), 1))
-    return Batch(*frames.gather(chosen), targets[chosen], weights)
+class Problem:
+    """One class to learn: the `targets` say in which `frames` it is active.
+
+    `weights` say how much each frame counts. The first networks read `inputs`, by default all. `merit` rates
+    the votes of an ensemble on all the frames, to pick the champion; without it, their reward does.
+    """
+
+    def __init__(
+        self,
+        frames: Frames,
+        targets: np.ndarray,
+        weights: np.ndarray | None = None,
+        inputs: Sequence[int] | None = None,
+        merit: Callable[[np.ndarray], float] | None = None,
+    ) -> None:
+        self.frames, self.targets, self.merit = frames, np.ascontiguousarray(targets, np.float32), merit
+        self.features = frames.inputs.shape[1]
+        self.inputs = inputs or range(self.features)
+        weights = np.ones_like(self.targets) if weights is None else weights
+        # Scaled so that a faultless ensemble earns 1.
+        self.weights = (weights / max(weights @ self.targets, 1)).astype(np.float32)
+
+    def draw(self, cursors: int, steps: int, rng: np.random.Generator) -> Batch:
+        """A generation's sample, weighted to stand for all the frames."""
+        chosen = np.zeros((steps, _padded(cursors)), np.int64)
+        chosen[:, :cursors] = cursor_frames(len(self.frames), cursors, steps, rng)
+        weights = self.weights[chosen] * np.float32(len(self.frames) / (steps * cursors))
+        weights[:, cursors:] = 0
+        return Batch(*self.frames.gather(chosen), self.targets[chosen], weights)
 
 
 def _padded(lanes: int) -> int:

@@ -38,10 +38,10 @@ class EvolutionSettings(Settings):
 
     weight_rate: float = setting(0.4, "Chance that a weight is perturbed.", low=0, high=1)
     weight_step: float = setting(0.4, "Typical size of a perturbation.", low=0, high=100)
-    add_node: float = setting(0.05, "Chance of a new hidden node.", low=0, high=1)
+    add_node: float = setting(0.03, "Chance of a new hidden node.", low=0, high=1)
     add_bias: float = setting(0.005, "Chance of a new bias node.", low=0, high=1)
     add_input: float = setting(0.0, "Chance of reading one more input.", low=0, high=1)
-    add_synapse: float = setting(0.15, "Chance of a new synapse.", low=0, high=1)
+    add_synapse: float = setting(0.1, "Chance of a new synapse.", low=0, high=1)
     remove_node: float = setting(0.02, "Chance of losing a node.", low=0, high=1)
     remove_synapse: float = setting(0.05, "Chance of losing a synapse.", low=0, high=1)
     change_activation: float = setting(0.04, "Chance that a node changes its activation.", low=0, high=1)

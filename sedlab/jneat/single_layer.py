@@ -11,9 +11,10 @@ from sedlab.jneat.evolution import Generation, Individuals, Outcome
 from sedlab.jneat.genome import Kind, innovation
 from sedlab.jneat.network import Ensemble, Network, Node, Synapse
 from sedlab.jneat.population import Individual
-from sedlab.jneat.samples import Frames
+from sedlab.jneat.samples import Problem
 
 BATCH = 64
+MOST_ROWS = 50_000  # that the curvature is estimated from
 RIDGE = 1e-5  # keeps Newton's method finite where a class can be separated perfectly
 
 
@@ -31,39 +32,51 @@ class SingleLayer:
 
     Checkpoint: ClassVar[type] = Weights
 
-    def __init__(self, frames: Frames, targets: np.ndarray, seed: Any, *, rate: float | None) -> None:
-        self.frames, self.targets, self.seed, self.rate = frames, targets.astype(np.float32), seed, rate
-        self.generation, self.weights = 0, np.zeros(frames.inputs.shape[1] + 1)
+    def __init__(self, problem: Problem, seed: Any, *, rate: float | None) -> None:
+        self.problem, self.seed, self.rate = problem, seed, rate
+        self.generation, self.weights = 0, np.zeros(problem.features + 1)
+        self.counts = problem.weights / problem.weights.mean()
 
     def step(self) -> Outcome:
         self.generation += 1
-        inputs = np.column_stack([self.frames.inputs, np.ones(len(self.frames), np.float32)])
-        self.weights = self._newton(inputs) if self.rate is None else self._descend(inputs, self.rate)
+        self.weights = self._newton() if self.rate is None else self._descend(self.rate)
         ensemble = self.ensemble()
-        program = ensemble.program(self.frames.inputs.shape[1])
-        loss = self._loss(inputs, self.weights)
-        metrics = {"loss": loss, "synapses": ensemble.synapses, "hidden": 0.0}
+        program = ensemble.program(self.problem.features)
+        metrics = {"loss": self._loss(self.weights), "synapses": ensemble.synapses, "hidden": 0.0}
         generation = Generation(ensemble, (((1, 1),),), self.generation)
-        return Outcome(generation, metrics, program, self.frames.votes(program))
+        return Outcome(generation, metrics, program, self.problem.frames.votes(program))
 
-    def _descend(self, inputs: np.ndarray, rate: float) -> np.ndarray:
-        order = np.random.default_rng([*np.ravel(self.seed), self.generation]).permutation(len(inputs))
+    def _descend(self, rate: float) -> np.ndarray:
+        order = np.random.default_rng([*np.ravel(self.seed), self.generation]).permutation(len(self.counts))
         weights = self.weights.copy()
         for rows in np.array_split(order, -(-len(order) // BATCH)):
-            weights -= rate * (expit(inputs[rows] @ weights) - self.targets[rows]) @ inputs[rows] / len(rows)
+            weights -= rate * self._gradient(weights, rows)
         return weights
 
-    def _newton(self, inputs: np.ndarray) -> np.ndarray:
-        said = expit(inputs @ self.weights.astype(np.float32))
-        gradient = (said - self.targets) @ inputs / len(inputs) + RIDGE * self.weights
-        curvature = (inputs.T * (said * (1 - said))) @ inputs / len(inputs) + RIDGE * np.eye(len(gradient))
-        direction = np.linalg.solve(curvature, gradient)
+    def _newton(self) -> np.ndarray:
+        said = expit(self._sums(self.weights))
+        bend = self.counts * said * (1 - said) / len(said)
+        # Rows that are all but certain add nothing to the curvature, and most rows are.
+        rows = np.flatnonzero(bend >= bend.mean() / 100)
+        rows, bend = rows[:: (stride := len(rows) // MOST_ROWS + 1)], bend * stride
+        inputs = np.column_stack([self.problem.frames.inputs[rows], np.ones(len(rows))])
+        curvature = (inputs.T * bend[rows]) @ inputs + RIDGE * np.eye(len(self.weights))
+        direction = np.linalg.solve(curvature, self._gradient(self.weights) + RIDGE * self.weights)
         trials = [self.weights - size * direction for size in (1, 1 / 4, 1 / 32, 0)]
-        return min(trials, key=lambda weights: self._loss(inputs, weights) + RIDGE * (weights @ weights) / 2)
+        return min(trials, key=lambda weights: self._loss(weights) + RIDGE * (weights @ weights) / 2)
 
-    def _loss(self, inputs: np.ndarray, weights: np.ndarray) -> float:
-        sums = inputs @ weights.astype(np.float32)
-        return float(np.mean(np.logaddexp(0, sums) - self.targets * sums, dtype=float))
+    def _sums(self, weights: np.ndarray, rows: Any = ...) -> np.ndarray:
+        return self.problem.frames.inputs[rows] @ weights[:-1].astype(np.float32) + np.float32(weights[-1])
+
+    def _gradient(self, weights: np.ndarray, rows: Any = ...) -> np.ndarray:
+        errors = (expit(self._sums(weights, rows)) - self.problem.targets[rows]) * self.counts[rows]
+        return np.append(errors @ self.problem.frames.inputs[rows], errors.sum()) / len(errors)
+
+    def _loss(self, weights: np.ndarray) -> float:
+        sums = self._sums(weights)
+        return float(
+            np.mean(self.counts * (np.logaddexp(0, sums) - self.problem.targets * sums), dtype=float)
+        )
 
     def ensemble(self) -> Ensemble:
         bias = len(self.weights)

@@ -1,16 +1,18 @@
 """The one interface of every trained system: audio to frame scores to events."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from sedlab import audio, events, streams
 from sedlab.decoding import Decoding
+from sedlab.systems.parts.audible import Audible
+from sedlab.systems.parts.stream import Stream
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Detector(ABC):
     hop: float  # seconds between frame scores
     decodings: tuple[Decoding, ...]  # one for each class
 
+    decodes_whole: ClassVar[bool] = False  # whether `spans` is overridden to weigh up the whole recording
+
     def __post_init__(self) -> None:
         if (
             not 0 < len(set(self.classes)) == len(self.classes) == len(self.decodings)
@@ -47,10 +51,14 @@ class Detector(ABC):
     @abstractmethod
     def size(self) -> Size: ...
 
+    def listening(self, rate: int, channels: int) -> streams.Stage:
+        """`stage`, deaf to digital silence."""
+        return Audible(self.stage(rate, channels), rate=rate, hop=self.hop, columns=len(self.classes))
+
     def frame_scores(self, path: str | Path) -> np.ndarray:
         """The frame scores of an audio file: (frames, columns)."""
         info = audio.info(Path(path))
-        return streams.drain(self.stage(info.rate, info.channels), audio.blocks(Path(path)))
+        return streams.drain(self.listening(info.rate, info.channels), audio.blocks(Path(path)))
 
     def spans(self, scores: np.ndarray, duration: float) -> list[np.ndarray]:
         """For each class, the onset, offset and confidence of its events: (events, 3)."""
@@ -61,13 +69,21 @@ class Detector(ABC):
 
     def decode(self, scores: np.ndarray, *, name: str, duration: float) -> pd.DataFrame:
         """The events in one recording's frame scores, in order of time."""
-        found = zip(self.classes, self.spans(scores, duration), strict=True)
-        rows = [(name, on, off, label, level) for label, spans in found for on, off, level in spans.tolist()]
+        return self.table(self.spans(scores, duration), name)
+
+    def table(self, spans: Sequence[np.ndarray], name: str) -> pd.DataFrame:
+        """Each class's spans as an event table."""
+        found = zip(self.classes, spans, strict=True)
+        rows = [(name, on, off, label, level) for label, own in found for on, off, level in own.tolist()]
         return events.table(sorted(rows), columns=events.ESTIMATE)
 
     def detect(self, path: str | Path) -> pd.DataFrame:
         """The events in an audio file, which is named as it was given."""
         return self.decode(self.frame_scores(path), name=str(path), duration=audio.info(Path(path)).duration)
+
+    def stream(self, rate: int, *, name: str = "stream") -> Stream:
+        """Detect in audio at `rate` Hz that arrives in chunks."""
+        return Stream(self, rate, name)
 
     def tuned(self, decodings: Mapping[str, Decoding]) -> Self:
         """A copy that decodes some classes differently."""

@@ -12,7 +12,7 @@ from sedlab.jneat.gradient import gradient, refine
 from sedlab.jneat.network import Ensemble, Network, Node, Synapse, genomes_of
 from sedlab.jneat.program import compile_genomes
 from sedlab.jneat.ranking import rank
-from sedlab.jneat.samples import Frames, cursor_frames, draw
+from sedlab.jneat.samples import Frames, Problem, cursor_frames
 
 seeds = st.integers(0, 10_000)
 OUTPUT = Node(0, Kind.OUTPUT, Activation.SIGMOID, 2)
@@ -60,7 +60,7 @@ def test_recurrent_state_never_crosses_from_one_recording_to_the_next(seed, leng
 @pytest.mark.parametrize("smooth", [False, True])
 def test_ensembles_are_formed_by_energy_at_every_step_and_share_their_reward(smooth):
     genomes, rng = drifted(3, 15).genomes, np.random.default_rng(0)
-    batch = draw(Frames(noise(60), [25, 35]), np.float32(rng.random(60) < 0.4), 5, 4, rng)
+    batch = Problem(Frames(noise(60), [25, 35]), rng.random(60) < 0.4).draw(5, 4, rng)
     energy = rng.normal(size=genomes.shape) / 20
     expected, teamings = energy.copy(), set()
     states = {}
@@ -164,7 +164,7 @@ def _earned(program, batch):
 
 def _sample(seed):
     inputs = noise(400, seed)
-    return draw(Frames(inputs, [150, 250]), np.float32(inputs[:, 0] > 0), 32, 8, np.random.default_rng(seed))
+    return Problem(Frames(inputs, [150, 250]), inputs[:, 0] > 0).draw(32, 8, np.random.default_rng(seed))
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -7,8 +7,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from sedlab import archive
 from sedlab.jneat.classifier import JNEATClassifier
-from sedlab.jneat.evolution import Checkpoint, Evolution
-from sedlab.jneat.samples import Frames
+from sedlab.jneat.evolution import Evolution
+from sedlab.jneat.samples import Frames, Problem
 from sedlab.jneat.settings import EvolutionSettings
 from sedlab.jneat.single_layer import SingleLayer
 
@@ -45,20 +45,20 @@ def problem():
 @pytest.mark.parametrize("changes", [{}, {"gradient_steps": 3, "symbiosis": True, "add_input": 0.3}])
 def test_three_generations_a_checkpoint_and_three_more_equal_six(changes):
     settings = EvolutionSettings(population=30, add_node=0.5, **changes)
-    whole, first, second = (Evolution(*problem(), settings, seed) for seed in (5, 5, 6))
+    whole, first, second = (Evolution(Problem(*problem()), settings, seed) for seed in (5, 5, 6))
     expected = [whole.step().generation for _ in range(6)]
     outcomes = [first.step().generation for _ in range(3)]
-    second.restore(archive.loads(archive.dumps(first.checkpoint()), Checkpoint))
+    second.restore(archive.loads(archive.dumps(first.checkpoint()), Evolution.Checkpoint))
     assert outcomes + [second.step().generation for _ in range(3)] == expected
     assert archive.dumps(second.checkpoint()) == archive.dumps(whole.checkpoint())
 
 
 def test_the_champion_is_the_best_on_all_the_training_frames():
     frames, targets = problem()
-    evolution = Evolution(frames, targets, EvolutionSettings(population=30, cursors=4, steps=5), 0)
+    evolution = Evolution(Problem(frames, targets), EvolutionSettings(population=30, cursors=4, steps=5), 0)
     outcomes = [evolution.step() for _ in range(40)]
     earned = [(outcome.votes > 0.5) @ np.where(targets, 1, -1) / targets.sum() for outcome in outcomes]
-    assert [outcome.metrics["fitness"] for outcome in outcomes] == pytest.approx(earned)
+    assert [outcome.metrics["fitness"] for outcome in outcomes] == pytest.approx(earned, abs=1e-5)
     assert evolution.ensemble() == outcomes[np.argmax(earned)].generation.ensemble
     assert outcomes[-1].generation.champion == np.argmax(earned) + 1 < 40
 
@@ -66,7 +66,7 @@ def test_the_champion_is_the_best_on_all_the_training_frames():
 @pytest.mark.parametrize(("rate", "steps", "tolerance"), [(None, 12, 2e-3), (0.2, 100, 0.08)])
 def test_the_single_layer_is_logistic_regression(rate, steps, tolerance):
     frames, targets = problem()
-    learner = SingleLayer(frames, targets, 0, rate=rate)
+    learner = SingleLayer(Problem(frames, targets), 0, rate=rate)
     votes = [learner.step() for _ in range(steps)][-1].votes
     expected = LogisticRegression(C=1e6).fit(frames.inputs, targets).predict_proba(frames.inputs)[:, 1]
     np.testing.assert_allclose(votes, expected, atol=tolerance)

@@ -11,18 +11,21 @@ from sedlab.jneat.evaluator import Player
 from sedlab.jneat.network import Ensemble
 from sedlab.jneat.program import Program
 from sedlab.systems.detector import Detector, Size
+from sedlab.systems.parts.learned_front import LearnedFront
 from sedlab.systems.parts.paper_front import PaperFront
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EvolvedDetector(Detector):
-    front: PaperFront
+    front: PaperFront | LearnedFront
     ensembles: tuple[Ensemble, ...]
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if len(self.ensembles) != len(self.classes):
             raise ValueError("a detector needs an ensemble for each class")
+        if self.hop != self.front.hop:
+            raise ValueError("the hop is not that of the front end")
         for ensemble in self.ensembles:
             ensemble.check(self.front.width)
 

@@ -1,22 +1,38 @@
 """Training a detector that has tiny networks for each class."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
+from scipy.special import expit
 
 from sedlab import archive
 from sedlab.datasets.dataset import Part
 from sedlab.decoding import Decoding
-from sedlab.jneat.evolution import Evolution, Individuals, Outcome
+from sedlab.jneat.evolution import Individuals, Outcome
 from sedlab.jneat.network import Ensemble
-from sedlab.jneat.samples import Frames
-from sedlab.jneat.settings import EvolutionSettings
+from sedlab.jneat.samples import Frames, Problem
+from sedlab.settings import setting
 from sedlab.systems.parts.evolved import EvolvedDetector
-from sedlab.systems.parts.paper_front import PAPER_FEATURES, FeatureSettings, fit_paper_front
-from sedlab.systems.parts.tuning import Marker
+from sedlab.systems.parts.front import FrontEnd
+from sedlab.systems.parts.learned_front import LearnedFront
+from sedlab.systems.parts.learned_training import LearnedSettings, fit_learned_front, frame_weights
+from sedlab.systems.parts.paper_front import PAPER_FEATURES, fit_paper_front
+from sedlab.systems.parts.tuning import Marker, tune_decodings
 from sedlab.systems.system import Phase, Snapshot, Task, Training
+
+
+@dataclass(frozen=True, kw_only=True)
+class TinySettings(LearnedSettings):
+    front: Literal["learned", "paper"] = setting(
+        "learned", "Textures and a learned projection, or the paper's."
+    )
+    tune_decoding: bool = setting(True, "Fit each class's threshold and smoothing.")
+
+
+PAPER_TINY = PAPER_FEATURES | {"front": "paper", "tune_decoding": False}
 
 
 class Learner(Protocol):
@@ -83,29 +99,34 @@ class ClassEngine:
 
 
 def train_ensembles(
-    system: str,
-    task: Task,
-    settings: FeatureSettings,
-    learner: Callable[[Frames, np.ndarray, Any], Learner],
-    steps: int,
+    system: str, task: Task, settings: TinySettings, learner: Callable[[Problem, Any], Learner], steps: int
 ) -> Training:
-    """Fit a front end, then take a `learner(frames, targets, seed)` for each class through `steps`."""
+    """Fit a front end, take each class's `learner(problem, seed)` through `steps`, and fit the decoder."""
     classes = task.data.classes
-    front = fit_paper_front(task, settings)
+    if settings.front == "learned":
+        front, inputs = yield from fit_learned_front(task, settings)
+    else:
+        front = fit_paper_front(task, settings)
+        inputs = _inputs(task, front, task.data.train)
+    train = Material.of(task.data.train, inputs, front.hop, task)
+    test = (
+        Material.of(task.watched, _inputs(task, front, task.watched), front.hop, task)
+        if task.watched
+        else None
+    )
+    del inputs
 
-    def material(part: Part) -> Material:
-        inputs = task.map(front.inputs, [recording.path for recording in part.recordings], "Features")
-        return Material.of(part, inputs, front.hop, task)
-
-    train, test = material(task.data.train), material(task.watched) if task.watched else None
+    # Until the networks exist, the decoder is fitted to what the front end itself makes of each class.
     decodings = (Decoding(),) * len(classes)
-    targets = train.marker.targets(classes)
-    engines = [
-        ClassEngine(
-            label, steps, learner(train.frames, targets[:, k], (task.seed, k)), decodings[k], train, test
-        )
-        for k, label in enumerate(classes)
-    ]
+    if settings.tune_decoding and isinstance(front, LearnedFront):
+        decodings = tune_decodings(train.marker, expit(2 * train.frames.inputs[:, : len(classes)]), classes)
+    engines = []
+    for k, (label, targets) in enumerate(zip(classes, train.marker.targets(classes).T, strict=True)):
+        problem = Problem(train.frames, targets)
+        if isinstance(front, LearnedFront):
+            merit = partial(train.marker.merit, label, decoding=decodings[k])
+            problem = Problem(train.frames, targets, frame_weights(targets), front.own_inputs(label), merit)
+        engines.append(ClassEngine(label, steps, learner(problem, (task.seed, k)), decodings[k], train, test))
 
     def draft() -> EvolvedDetector:
         ensembles = tuple(engine.learner.ensemble() for engine in engines)
@@ -119,19 +140,14 @@ def train_ensembles(
         )
 
     yield Phase("Evolving", engines, "generation", draft)
-    return draft()
+    detector = draft()
+    if not settings.tune_decoding:
+        return detector
+    votes = np.column_stack(
+        [train.frames.votes(ensemble.program(front.width)) for ensemble in detector.ensembles]
+    )
+    return replace(detector, decodings=tune_decodings(train.marker, votes, classes))
 
 
-@dataclass(frozen=True, kw_only=True)
-class JneatSettings(FeatureSettings, EvolutionSettings):
-    pass
-
-
-def evolve(system: str, task: Task, settings: JneatSettings) -> Training:
-    def learner(frames: Frames, targets: np.ndarray, seed: Any) -> Evolution:
-        return Evolution(frames, targets, settings, seed)
-
-    return train_ensembles(system, task, settings, learner, settings.generations)
-
-
-PAPER = PAPER_FEATURES
+def _inputs(task: Task, front: FrontEnd, part: Part) -> list[np.ndarray]:
+    return task.map(front.inputs, [recording.path for recording in part.recordings], "Features")

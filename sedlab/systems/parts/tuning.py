@@ -11,7 +11,7 @@ from sedlab.decoding import Decoding, find_all_spans, in_seconds
 from sedlab.scoring import Rule, Scorer
 
 LEVELS = tuple(np.arange(2, 19) / 20)
-CAUTION = 1.0  # a class leaves the shared decoding only for a gain worth more than this many events
+CAUTION = 3.0  # a class leaves the shared decoding only for a gain worth more than this many events
 
 
 class Marker:
@@ -42,9 +42,10 @@ class Marker:
         return self.scorer.class_errors(label, recordings, onsets, offsets)
 
     def merit(self, label: str, scores: np.ndarray, decoding: Decoding) -> float:
-        """What tuning raises: the mean of the two F1 that are reported."""
+        """What tuning raises: half event F1, and a quarter each of segment F1 and one less segment ER."""
         errors = self.errors(label, scores, decoding)
-        return ((errors["segment_f1"] or 0) + (errors["event_f1"] or 0)) / 2
+        accuracy = 0 if errors["segment_er"] is None else 1 - errors["segment_er"]
+        return (accuracy + (errors["segment_f1"] or 0)) / 4 + (errors["event_f1"] or 0) / 2
 
 
 def tune_decodings(marker: Marker, scores: np.ndarray, classes: Sequence[str]) -> tuple[Decoding, ...]:
