@@ -45,7 +45,9 @@ def loads(data: bytes, kind: type[T], *, source: object = "stored data") -> T:
             unread = set(members.namelist())
 
             def fetch(_: type, name: str) -> np.ndarray:
-                unread.remove(name)  # each array is used once, or a small file could fill the memory
+                if name not in unread:  # each is used once, or a small file could fill the memory
+                    raise ValueError(f"the array {name!r} is missing")
+                unread.remove(name)
                 array = np.lib.format.read_array(io.BytesIO(members.read(name)), allow_pickle=False)
                 if not array.itemsize or not array.dtype.isnative:
                     raise ValueError(f"{name} has the type {array.dtype}")
