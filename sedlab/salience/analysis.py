@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sedlab import streams
+from sedlab.errors import SedlabError
 from sedlab.salience import background, change, cochlea, onsets
 from sedlab.salience.stack import SPAN, Filter
 
@@ -15,6 +16,7 @@ KINDS: tuple[Kind, ...] = ("derivative", "kalman")
 ORDERS = (2, 5, 10, 20)  # of the Kalman filters
 ENERGY, DERIVATIVE, KALMAN = 0, 1, 2  # columns of the curves; the Kalman filters' run on from there
 WIDTH = KALMAN + len(ORDERS)
+MOST_REACH = 60_000  # frames
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -30,6 +32,10 @@ class Analysis:
     def __post_init__(self) -> None:
         if not (0.001 <= self.hop <= 0.1 and 0.1 <= self.reach <= 600 and self.decay >= 0 and self.noise > 0):
             raise ValueError("the salience's time constants are out of range")
+        if round(self.reach / self.hop) > MOST_REACH:
+            raise SedlabError(
+                f"background_reach must be at most {MOST_REACH * self.hop:g} s with these frames"
+            )
         if self.stack is not None:
             shape = (SPAN, len(cochlea.FREQUENCIES), *self.stack.bias.shape)
             if self.stack.taps.shape != shape or len(shape) != 3 or not self.stack.bias.size:

@@ -14,6 +14,7 @@ from sedlab.systems.parts.boundaries_settings import SalienceSettings
 from sedlab.systems.system import Snapshot
 
 BATCH, RATE = 128, 0.005
+WIDE = 64  # units: a wider layer needs a lower rate to stay stable
 SAMPLE = 4000  # windows on which errors, scales and principal components are measured
 HELD_OUT = 0.1
 
@@ -67,9 +68,8 @@ class Learner:
 
     def step(self) -> Snapshot:
         times = self.rng.permutation(self.frames.fit)
-        # The steps that stay stable shrink as the visible layer grows.
-        rate = RATE * min(1, (64 if self.machine.context else np.inf) / len(self.machine.weights))
-        rate *= min(1, 64 / len(self.machine.hidden_bias))
+        visible, hidden = self.machine.weights.shape
+        rate = RATE * min(1, WIDE / hidden) * (min(1, WIDE / visible) if self.machine.context else 1)
         for batch in np.array_split(times, -(-len(times) // BATCH)):
             self.machine.learn(
                 self.frames.windows(self.length, batch), gibbs=self.gibbs, rate=rate, rng=self.rng

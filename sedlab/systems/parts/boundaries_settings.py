@@ -19,7 +19,7 @@ class SalienceSettings(Settings):
     rbm_units: int = setting(64, "Hidden units of the RBM.", low=1, high=512)
     crbm_units: int = setting(32, "Hidden units of each CRBM.", low=1, high=512)
     rbm_epochs: int = setting(8, "Epochs of the RBM, and then of the CRBMs.", low=1, high=1000)
-    rbm_frames: int = setting(40_000, "Frames of audio that the RBMs learn from.", low=100, high=2_000_000)
+    rbm_frames: int = setting(40_000, "Frames of audio that the RBMs learn from.", low=100, high=1_000_000)
     gibbs_steps: int = setting(10, "Steps of Gibbs sampling in contrastive divergence.", low=1, high=100)
     salience_frame: float | None = setting(None, "Seconds between spectrogram frames.", low=0.001, high=0.1)
     background_reach: float | None = setting(
@@ -72,7 +72,7 @@ def first_analysis(settings: SalienceSettings, train: Part) -> Analysis:
     longest = lengths.quantile(0.95) if len(lengths) else 0
     return Analysis(
         hop=cochlea.frame_samples(frame) / cochlea.RATE,
-        reach=settings.background_reach or float(min(max(Analysis().reach, round(longest)), 120)),
+        reach=settings.background_reach or float(min(max(Analysis().reach, round(longest)), 60)),
         decay=settings.kalman_decay,
         noise=settings.kalman_noise,
     )

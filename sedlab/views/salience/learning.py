@@ -37,11 +37,15 @@ class Learning:
 
     def _filter_plot(self) -> Any:
         plot = theme.plot(height=150, y_range=(0, len(FREQUENCIES)), y_axis_label="kHz", name="filters")
-        colours = models.LinearColorMapper(interp_palette(RdBu11, 255), low=-1, high=1, nan_color="white")
-        plot.image("image", 0, 0, "dw", len(FREQUENCIES), source=self.filters, color_mapper=colours)
+        colours = models.LinearColorMapper(
+            palette=interp_palette(RdBu11, 255), low=-1, high=1, nan_color="white"
+        )
+        plot.add_glyph(
+            self.filters, models.Image(x=0, y=0, dw="dw", dh=len(FREQUENCIES), color_mapper=colours)
+        )
         ticks = {int(np.searchsorted(FREQUENCIES, 1000 * khz)): f"{khz:g}" for khz in (0.25, 0.5, 1, 2, 4)}
         plot.yaxis.update(ticker=list(ticks), major_label_overrides=ticks)
-        plot.x_range.range_padding = 0
+        plot.x_range.update(range_padding=0)
         plot.xaxis.visible = plot.grid.visible = False
         return plot
 
@@ -87,7 +91,6 @@ class Learning:
             filters = filters[np.argsort(-np.abs(filters).max(axis=(1, 2)))[:MOST_FILTERS]]
             filters = filters[np.argsort(np.abs(filters).sum(axis=1).argmax(axis=1))]
             scaled = filters / np.maximum(np.abs(filters).max(axis=(1, 2), keepdims=True), 1e-9)
-            image = np.hstack(
-                np.pad(scaled, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).transpose(0, 2, 1)
-            )
+            spaced = np.pad(scaled, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+            image = spaced.reshape(-1, spaced.shape[2]).T
             self.filters.data = {"image": [np.ascontiguousarray(image)], "dw": [image.shape[1]]}

@@ -19,13 +19,13 @@ class _Trace:
     """A curve, a dashed level, and markers on the curve."""
 
     def __init__(self, timeline: Timeline, name: str, label: str, colour: str, marker: str):
-        self.y_range = models.Range1d(0, 1)
+        self.y_range = models.Range1d(start=0, end=1)
         plot = timeline.add_plot(height=92, label=label, y_range=self.y_range, name=name)
-        plot.yaxis[0].ticker.desired_num_ticks = 3
+        plot.yaxis.ticker = models.BasicTicker(desired_num_ticks=3)
         self.curve = models.ColumnDataSource({"x": [], "y": [], "level": []}, syncable=False)
         self.marks = models.ColumnDataSource({"x": [], "y": []}, syncable=False, name=f"{name} marks")
         plot.line("x", "level", color=MUTED, line_dash=[4, 3], source=self.curve)
-        plot.line("x", "y", color=colour, line_width=1.3, source=self.curve)
+        plot.line("x", "y", color=colour, source=self.curve)
         plot.vspan("x", line_color=MARKER, line_alpha=0.45, source=self.marks)
         plot.scatter("x", "y", marker=marker, size=9, color=MARKER, source=self.marks)
 
@@ -49,7 +49,9 @@ class Plots:
             kind: _Trace(timeline, kind, kind.capitalize(), ACCENT, "inverted_triangle") for kind in KINDS
         }
         self.energy = _Trace(timeline, "energy", "Energy (dB)", INK, "square")
-        self.plot = timeline.add_plot(height=92, label="Posteriors", y_range=models.Range1d(-0.08, 1.1))
+        self.plot = timeline.add_plot(
+            height=92, label="Posteriors", y_range=models.Range1d(start=-0.08, end=1.1)
+        )
         self.plot.yaxis.ticker = models.FixedTicker(ticks=[0, 0.5, 1])
         self.posteriors = models.ColumnDataSource(
             {"x": [], "y": [], "colour": [], "name": []}, syncable=False
