@@ -127,7 +127,7 @@ def _classes(summary: Summary) -> Markup:
         return Markup('<div class="bars" style="--colour:{}">{}</div>').format(colours[label], Markup(bars))
 
     rows = ([swatch(colours[label], label), *cells, histogram(label)] for label, *cells in shown.itertuples())
-    header = ["Class", *map(str.capitalize, shown.columns), f"Lengths, {low:.2f} to {high:.2f} s (log)"]
+    header = ["Class", *map(str.capitalize, shown.columns), f"Lengths, {low:.3g} to {high:.3g} s (log)"]
     return table(header, rows, keys=list(shown.index))
 
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 import sedlab
 from sedlab import archive
 from sedlab.errors import SedlabError
-from sedlab.runs import Run, layout
+from sedlab.runs import WHOLE, Run, layout
 from sedlab.scoring import bootstrap
 from sedlab.views import theme
 from sedlab.views.colours import ACCENT
@@ -63,13 +63,14 @@ def write_report(run: Run, path: str | Path) -> None:
 
 
 def _results(run: Run) -> tuple[Markup, Markup]:
-    """The scores and the examples. Without the data, only the stored scores are left."""
+    """The scores and the examples. Without the very data of the run, only the stored scores are left."""
     try:
-        trial = try_run(run, "test" if run.dataset().test else "training")
+        tested = run.checked_data().test or WHOLE not in run.spec.folds
+        trial = try_run(run, "test" if tested else "training")
     except SedlabError as error:
         if (scores := run.scores) is None:
             raise
-        lack = tables.caveats(f"There are no examples, since the data cannot be read: {error}")
+        lack = tables.caveats(f"There are no examples. {error}")
         return _section("Scores", tables.score_tiles(scores) + lack + Markup(scores._repr_html_())), Markup()
     assert trial
     overall = tables.score_tiles(trial.scores, bootstrap(trial.scorer, trial.events))
@@ -104,9 +105,9 @@ def _learning(run: Run) -> Markup:
         return Markup()
     chart = LearningChart(height=260)
     chart.show(((run.path.name, ACCENT, curve) for curve in curves), "segment_f1")
-    library = Resources(mode="inline", components=["bokeh"]).render_js()
+    library = Resources(mode="inline", components=["bokeh"]).js_raw[0]
     script, place = components(chart.plot)
-    return _section("Learning", Markup(place + library + script), DASH_LEGEND)
+    return _section("Learning", Markup(f"{place}<script>{library}</script>{script}"), DASH_LEGEND)
 
 
 def _settings(run: Run) -> Markup:

@@ -8,7 +8,7 @@ from support.tiny import write_tiny
 import sedlab
 
 BOLD, FORMULA, COMMENT = NAMES = ("<b>x</b>", "=1+1", "a*/b")
-RULE = {"segment": 0.5, "collar": 0.45}
+QUICK = {"system": "single-layer", "front": "paper", "frame_rate": 10, "segment": 0.5, "collar": 0.45}
 
 
 def write_planted(folder):

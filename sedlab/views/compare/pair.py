@@ -38,10 +38,9 @@ class Pair(View):
         self._colours, self._body.visible = colours, False
         self.notice.show("")
         self.state.show("")
-        known = {trial.run: trial for trial in self.trials}
 
         def load() -> list[Trial | None]:
-            return [try_run(run, dataset_of=self.workspace.dataset_of, known=known.get(run)) for run in runs]
+            return [try_run(run, dataset_of=self.workspace.dataset_of) for run in runs]
 
         self.background(load, self._loaded)
 

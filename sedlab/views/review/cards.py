@@ -17,7 +17,7 @@ from sedlab.views.html import joined
 from sedlab.views.review.selection import COLOURS, SIDES, cause, described, partner
 from sedlab.views.review.trial import Trial
 
-DEPTH = 60  # dB in a thumbnail
+DEPTHS = (20, 60)  # the fewest and the most dB in a thumbnail, whose background is dark
 _PALETTE = np.array([ImageColor.getrgb(colour) for colour in Magma256], np.uint8)
 _CARD = Markup(
     '<figure class="event {mark}" data-key="{row}" tabindex="0">'
@@ -68,7 +68,8 @@ def data_url(kind: str, content: bytes) -> str:
 @functools.lru_cache(256)
 def _thumbnail(path: Path, version: int, start: float, stop: float, rate: int) -> str:
     levels = spectrogram(path, start, stop, 0, rate / 2, columns=160, rows=80).levels[::-1]
-    shades = np.clip(255 * (1 + (levels - max(levels.max(), -DEPTH)) / DEPTH), 0, 255).astype(np.uint8)
+    floor = max(np.quantile(levels, 0.2), levels.max() - DEPTHS[1])
+    shades = np.interp(levels, [floor, max(levels.max(), floor + DEPTHS[0])], [0, 255]).astype(np.uint8)
     buffer = io.BytesIO()
     Image.fromarray(_PALETTE[shades]).save(buffer, "JPEG", quality=80)
     return data_url("image/jpeg", buffer.getvalue())

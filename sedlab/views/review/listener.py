@@ -66,7 +66,8 @@ class Listener(View):
         start, stop = self.timeline.window
         self.label, moved = match["event_label"], name != self._opened
         in_sight = not moved and start <= onset and offset <= stop and offset - onset > (stop - start) / 12
-        self.recording.value = self._opened = name
+        self._opened = name  # first, so that the picture is drawn once
+        self.recording.value = name
         self._show(around=None if in_sight else (onset, offset))
         self.timeline.select(self.timeline.marks["match"].eq(row).idxmax())
         if play:

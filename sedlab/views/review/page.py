@@ -82,7 +82,7 @@ class ReviewPage(View):
             self.show_headline()
 
     def _ask(self) -> None:
-        run, side, known = self.picker.run, self.side.value, self.trial
+        run, side = self.picker.run, self.side.value
         if not run:
             self._asked = None
             return self._show_state(NO_RUN)
@@ -94,7 +94,7 @@ class ReviewPage(View):
         def load() -> tuple[Trial | str, float]:
             began = time.thread_time()
             try:
-                trial = try_run(run, side, dataset_of=self.workspace.dataset_of, known=known)
+                trial = try_run(run, side, dataset_of=self.workspace.dataset_of)
             except (SedlabError, OSError) as error:
                 return message("failed", one_line(error), "Choose another run or part."), float("inf")
             return trial or _WAITING, float("inf") if trial and trial.final else time.thread_time() - began

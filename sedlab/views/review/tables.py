@@ -87,7 +87,7 @@ def score_tiles(
         value = figure_of(scores, name)
         step = change(name, value, figure_of(before, name)) if before else ""
         bounds = () if intervals is None else intervals.loc[name, ["low", "high"]]
-        spread = " to ".join(formatted(name, bound) for bound in bounds)
+        spread = " to ".join(formatted(name, bound) for bound in bounds) or "\N{NO-BREAK SPACE}"
         made.append(tile(title, joined([formatted(name, value), step]), spread))
     extra = (tile(title, "\N{HORIZONTAL ELLIPSIS}" if v is None else f"{v:.3f}") for title, v in more.items())
     return tiles(*made, *extra)

@@ -12,12 +12,13 @@ from sedlab import events as tables
 from sedlab.datasets import Dataset, Part
 from sedlab.errors import SedlabError
 from sedlab.runs import Run, State
-from sedlab.scoring import Scorer, Scores
+from sedlab.scoring import PSDS1, PSDS2, Scorer, Scores, psds
 from sedlab.systems.detector import Detector
-from sedlab.systems.parts.evolved import EvolvedDetector
 
 Side = Literal["test", "training"]
+Loader = Callable[[Run, int], Dataset]  # of a fold's data
 
+KEPT = 4  # trials, which all pages share
 STALE = "The data has changed since this run. These scores are against today's labels and split."
 DRAFT = "The run has not finished. These are the results of its best detector so far."
 
@@ -25,15 +26,24 @@ DRAFT = "The run has not finished. These are the results of its best detector so
 class Trial:
     """Each recording belongs to one fold, whose detector decodes it. Making one can take long."""
 
-    def __init__(self, run: Run, side: Side, parts: Mapping[int, Part], detectors: Mapping[int, Detector]):
+    def __init__(
+        self,
+        run: Run,
+        side: Side,
+        parts: Mapping[int, Part],
+        detectors: Mapping[int, Detector],
+        *,
+        final: bool,
+    ):
         self.run, self.side, self.detectors = run, side, detectors
         self.detector = next(iter(detectors.values()))
         self.part = _pooled(list(parts.values()))
         self.recordings = {recording.name: recording for recording in self.part.recordings}
+        self.durations = {name: recording.duration for name, recording in self.recordings.items()}
         self.folds = {recording.name: fold for fold, part in parts.items() for recording in part.recordings}
         self.classes = sorted({label for detector in detectors.values() for label in detector.classes})
         self.scorer = Scorer.of(self.part, run.spec.rule)
-        self.final = run.state is State.FINISHED
+        self.final = final
         self.caveat = "" if self.final else DRAFT
         self._frames: dict[str, np.ndarray] = {}
         self._stored = self.final and side == "test"
@@ -44,19 +54,27 @@ class Trial:
     def matches(self) -> pd.DataFrame:
         return self.scorer.match(self.events)
 
+    @functools.cached_property
+    def polyphonic(self) -> dict[str, float]:
+        """PSDS1 and PSDS2. They are of the frame scores at all thresholds, so no decoding changes them."""
+        scores = {name: self.all_scores(name) for name in self.recordings}
+        options: dict = {"classes": self.classes, "hop": self.detector.hop, "durations": self.durations}
+        scenarios = {"PSDS1": PSDS1, "PSDS2": PSDS2}
+        return {
+            name: psds(self.part.events, scores, scenario=one, **options) for name, one in scenarios.items()
+        }
+
     def detector_of(self, name: str) -> Detector:
         return self.detectors[self.folds[name]]
 
     def frame_scores(self, name: str) -> np.ndarray:
         """Of one recording, as its detector gives them: (frames, columns)."""
         if name not in self._frames:
-            detector, path = self.detector_of(name), self.recordings[name].path
-            if self._stored:
-                self._frames[name] = self.run.frame_scores(name, self.folds[name])
-            elif isinstance(detector, EvolvedDetector):  # its inputs are in the cache
-                self._frames[name] = detector.scores_of(detector.front.inputs(path))
-            else:
-                self._frames[name] = detector.frame_scores(path)
+            self._frames[name] = (
+                self.run.frame_scores(name, self.folds[name])
+                if self._stored
+                else self.detector_of(name).frame_scores(self.recordings[name].path)
+            )
         return self._frames[name]
 
     def all_scores(self, name: str) -> np.ndarray:
@@ -77,8 +95,8 @@ class Trial:
     def decode(self, detectors: Mapping[int, Detector]) -> pd.DataFrame:
         """The events that each fold's detector makes of the frame scores."""
         return tables.joined(
-            detectors[self.folds[name]].decode(self.frame_scores(name), name=name, duration=one.duration)
-            for name, one in self.recordings.items()
+            detectors[self.folds[name]].decode(self.frame_scores(name), name=name, duration=duration)
+            for name, duration in self.durations.items()
         )
 
     def _stored_events(self) -> pd.DataFrame:
@@ -89,29 +107,26 @@ class Trial:
         return self.decode(self.detectors)
 
 
-def try_run(
-    run: Run,
-    side: Side = "test",
-    *,
-    dataset_of: Callable[[Run, int], Dataset] = Run.dataset,
-    known: Trial | None = None,
-) -> Trial | None:
-    """None while the run has no detector, and the `known` trial while that is up to date.
+def try_run(run: Run, side: Side = "test", *, dataset_of: Loader = Run.dataset) -> Trial | None:
+    """None while the run has no detector. It is the same object until there is a newer detector.
 
     The test parts of all folds are pooled. The training part is the first fold's.
     """
     final = run.state is State.FINISHED
     folds = run.spec.folds if side == "test" else run.spec.folds[:1]
-    detectors = {fold: detector for fold in folds if (detector := run.detector_of(fold))}
-    if not detectors:
-        return None
-    if known and (known.run, known.side, known.detectors, known.final) == (run, side, detectors, final):
-        return known
-    datasets = {fold: dataset_of(run, fold) for fold in detectors}
+    detectors = tuple((fold, detector) for fold in folds if (detector := run.detector_of(fold)))
+    return _trial(run, side, detectors, final, dataset_of) if detectors else None
+
+
+@functools.lru_cache(KEPT)
+def _trial(
+    run: Run, side: Side, detectors: tuple[tuple[int, Detector], ...], final: bool, dataset_of: Loader
+) -> Trial:
+    datasets = {fold: dataset_of(run, fold) for fold, _ in detectors}
     parts = {fold: dataset.test if side == "test" else dataset.train for fold, dataset in datasets.items()}
     if not any(parts.values()):
         raise SedlabError(f"{run.spec.title} has no {side} part with labelled events")
-    return Trial(run, side, parts, detectors)
+    return Trial(run, side, parts, dict(detectors), final=final)
 
 
 def _pooled(parts: list[Part]) -> Part:

@@ -111,7 +111,7 @@ class Tuning(ReviewPage):
             self.label = max(trial.classes, key=lambda label: counts.get(label, 0))
         self._rescore()
         self.choose(self.label)
-        self.background(self.tuner.polyphonic_scores, self._show_polyphonic)
+        self.background(lambda: trial.polyphonic, self._show_polyphonic)
 
     def show_headline(self) -> None:
         assert self.tuner and self.scores
@@ -198,8 +198,8 @@ class Tuning(ReviewPage):
         detecting = curve[curve["segment_recall"] > 0]
         self.curves.data = {name: detecting[name].to_numpy() for name in _CURVE}
 
-    def _show_polyphonic(self, scores: dict[str, float | None]) -> None:
-        self.polyphonic = scores
+    def _show_polyphonic(self, scores: dict[str, float]) -> None:
+        self.polyphonic = {**scores}
         if self.body.visible:
             self.show_headline()
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.planted import RULE, write_planted
+from support.planted import QUICK, write_planted
 
 import sedlab
 from sedlab.views.workspace import Workspace
@@ -17,10 +17,9 @@ def planted(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, planted):
     folder = tmp_path_factory.mktemp("trained")
-    options = {"system": "single-layer", "frame_rate": 10, "workers": 1, **RULE}
-    sedlab.crossval(planted, out=folder / "folds", generations=3, **options)
-    sedlab.train(planted, out=folder / "short", generations=2, seed=1, **options)
-    sedlab.train(planted, out=folder / "long", generations=6, **options)
+    sedlab.crossval(planted, out=folder / "folds", generations=3, **QUICK)
+    sedlab.train(planted, out=folder / "short", generations=2, seed=1, **QUICK)
+    sedlab.train(planted, out=folder / "long", generations=6, **QUICK)
     return folder
 
 

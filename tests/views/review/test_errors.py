@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from support.planted import BOLD, COMMENT, FORMULA, RULE, links, opened
+from support.planted import BOLD, COMMENT, FORMULA, QUICK, links, opened
 
 import sedlab
 from sedlab import events
@@ -74,8 +74,7 @@ def test_class_names_stay_text(view):
 
 
 def test_the_zoom_survives_a_newer_detector(workspace, planted):
-    options = {"system": "single-layer", "generations": 4, "frame_rate": 10, "paused": True, **RULE}
-    run = workspace.start(str(planted), **options).wait()
+    run = workspace.start(str(planted), generations=4, paused=True, **QUICK).wait()
     view = opened(Errors(workspace, run))
     assert "no detector yet" in view.state.content
     run.step()

@@ -1,13 +1,15 @@
 import dataclasses
 import shutil
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
-from support.planted import BOLD, FORMULA, RULE
+from support.planted import BOLD, FORMULA, QUICK
 
 import sedlab
 from sedlab.decoding import Decoding
+from sedlab.systems.detector import Detector
 from sedlab.views.review.trial import STALE, Trial, try_run
 from sedlab.views.review.tuner import Tuner
 
@@ -18,7 +20,7 @@ def test_a_trial_has_the_runs_own_scores(workspace, name):
     trial = try_run(run)
     assert trial.scores.to_dict() == run.scores.to_dict()
     assert not trial.caveat
-    assert try_run(run, known=trial) is trial
+    assert try_run(run) is trial
 
 
 def test_the_training_part_is_detected_afresh(run):
@@ -31,7 +33,7 @@ def test_the_training_part_is_detected_afresh(run):
 
 def test_labels_that_changed_since_the_run_are_pointed_out(tmp_path, planted):
     data = shutil.copytree(planted, tmp_path / "data")
-    sedlab.train(data, out=tmp_path / "run", system="single-layer", generations=1, frame_rate=10, **RULE)
+    sedlab.train(data, out=tmp_path / "run", generations=1, **QUICK)
     sedlab.write_labels(sedlab.read_labels(data / "test.tsv").iloc[1:], data / "test.tsv")
     assert try_run(sedlab.open_run(tmp_path / "run")).caveat == STALE
 
@@ -39,20 +41,19 @@ def test_labels_that_changed_since_the_run_are_pointed_out(tmp_path, planted):
 def test_folds_that_differ_in_hop_and_classes_are_aligned(run):
     trial = try_run(run, "training")
     first, second, *_ = trial.recordings
-    coarse = dataclasses.replace(
-        trial.detector, hop=2 * trial.detector.hop, classes=("0", *trial.classes[1:])
-    )
+    front = msgspec.structs.replace(trial.detector.front, hop=0.2)
+    coarse = dataclasses.replace(trial.detector, front=front, hop=0.2, classes=("0", *trial.classes[1:]))
     parts = {1: trial.part.only([first]), 2: trial.part.only([second])}
-    mixed = Trial(run, "training", parts, {1: trial.detector, 2: coarse})
+    mixed = Trial(run, "training", parts, {1: trial.detector, 2: coarse}, final=True)
     own = mixed.frame_scores(second)
     np.testing.assert_array_equal(mixed.class_scores(second, FORMULA), own[:, 1].repeat(2))
     assert not mixed.class_scores(second, BOLD).any()
 
 
 @pytest.mark.parametrize("name", ["long", "folds"])
-@pytest.mark.parametrize("plain", [True, False])
-def test_tuning_gives_the_events_of_the_tuned_detectors(workspace, monkeypatch, name, plain):
-    monkeypatch.setattr(Tuner, "plain", plain)
+@pytest.mark.parametrize("whole", [True, False])
+def test_tuning_gives_the_events_of_the_tuned_detectors(workspace, monkeypatch, name, whole):
+    monkeypatch.setattr(Detector, "decodes_whole", whole)
     trial = try_run(workspace.run(name))
     changes = {BOLD: Decoding(threshold=0.01, gap=0.3), FORMULA: Decoding(threshold=1)}
     tuner = Tuner(trial, changes)
