@@ -21,7 +21,7 @@ class Bar:
 
     def __init__(self, *, log: bool = True) -> None:
         console = Console(stderr=True)
-        self.log, self.title = log and not console.is_terminal, ""
+        self.log, self.logged = log and not console.is_terminal, set[str]()
         title, count = (TextColumn(f"{{task.fields[{name}]}}", markup=False) for name in ("title", "count"))
         self.progress = Progress(
             *(title, BarColumn(), count, TimeElapsedColumn()),
@@ -41,12 +41,12 @@ class Bar:
             self.progress.stop()
 
     def show(self, title: str, done: int, total: int, unit: str = "") -> None:
-        if self.log and title != self.title:
+        if self.log and title not in self.logged:
+            self.logged.add(title)
             say(title)
         count = f"{done:,}/{total:,} {unit}{'s' if unit else ''}" if total else ""
         # Rich stops its clock at a full bar, and one phase's end is not the run's.
         self.progress.update(self.task, completed=done, total=total + 0.01, title=title, count=count)
-        self.title = title
 
 
 def say(text: str) -> None:
