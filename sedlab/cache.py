@@ -44,12 +44,21 @@ def _digest(file: io.BufferedIOBase) -> bytes:
 
 
 def cached(path: Path, recipe: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
-    """What `compute` gives for the audio at `path`. `repr(recipe)` must name all else that it depends on.
+    """What `compute` gives for the audio at `path`. `repr(recipe)` must name all else that it depends on."""
+    return remembered(f"{fingerprint(path)} {recipe!r}", compute)
+
+
+def content(*arrays: np.ndarray) -> str:
+    """A hash of some arrays, for a key."""
+    return " ".join(f"{array.shape} {xxhash.xxh3_128_hexdigest(array.ravel().data)}" for array in arrays)
+
+
+def remembered(key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """What `compute` gives. `key` must name all that it depends on.
 
     An entry starts with a checksum, so a damaged one is computed again. A full disk only costs time.
     """
-    key = xxhash.xxh3_128_hexdigest(f"{REVISION} {fingerprint(path)} {recipe!r}".encode())
-    entry = folder() / "arrays" / key
+    entry = folder() / "arrays" / xxhash.xxh3_128_hexdigest(f"{REVISION} {key}".encode())
     with contextlib.suppress(OSError), entry.open("rb") as file:
         if file.read(_DIGEST_BYTES) == _digest(file):
             file.seek(_DIGEST_BYTES)

@@ -19,12 +19,13 @@ _FILTERS = (
 )
 
 
-def excerpts(rows: np.ndarray, count: int, length: int, rng: np.random.Generator) -> np.ndarray:
-    """(count, length) of the frame numbers in `rows`, from random places and at slightly changed speeds."""
-    speeds = np.exp(rng.uniform(-STRETCH, STRETCH, (count, 1)))
-    return rows.take(
-        (rng.uniform(0, len(rows), (count, 1)) + np.arange(length) * speeds).astype(int), mode="wrap"
-    )
+def excerpts(
+    rows: np.ndarray, shape: tuple[int, int], stretch: float, rng: np.random.Generator
+) -> np.ndarray:
+    """(excerpts, length) of the frame numbers in `rows`, from random places and at random speeds."""
+    speeds = np.exp(rng.uniform(-stretch, stretch, (shape[0], 1)))
+    places = rng.uniform(0, len(rows), (shape[0], 1)) + np.arange(shape[1]) * speeds
+    return rows.take(places.astype(int), mode="wrap")
 
 
 def varied(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -63,8 +64,20 @@ def batch(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(excerpts, length) new frames and their bool targets, made of the `rows` of `frames` and `targets`."""
     count, extra = shape[0], int(shape[0] * MIXED)
-    chosen = excerpts(rows, count + extra, shape[1], rng)
+    chosen = excerpts(rows, (count + extra, shape[1]), STRETCH, rng)
     sounds, active = varied(frames.take(chosen, axis=0), rng), targets.take(chosen, axis=0)
     sounds[:extra] = mixed(sounds[:extra], sounds[count:], rng)
     active[:extra] |= active[count:]
     return sounds[:count], active[:count]
+
+
+def plain_batch(
+    frames: np.ndarray,
+    targets: np.ndarray,
+    rows: np.ndarray,
+    shape: tuple[int, int],
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `batch`, with the excerpts as they are."""
+    chosen = excerpts(rows, shape, 0, rng)
+    return frames[chosen], targets[chosen]

@@ -34,7 +34,7 @@ class Detector(ABC):
     hop: float  # seconds between frame scores
     decodings: tuple[Decoding, ...]  # one for each class
 
-    decodes_whole: ClassVar[bool] = False  # whether `spans` is overridden to weigh up the whole recording
+    decodes_whole: ClassVar[bool] = False  # whether `refined` weighs up the whole recording
 
     def __post_init__(self) -> None:
         if (
@@ -45,7 +45,7 @@ class Detector(ABC):
 
     @abstractmethod
     def stage(self, rate: int, channels: int) -> streams.Stage:
-        """From samples to frame scores: a column in [0, 1] for each class, then any that `spans` needs."""
+        """From samples to frame scores: a column in [0, 1] for each class, then any that `refined` needs."""
 
     @property
     @abstractmethod
@@ -60,12 +60,14 @@ class Detector(ABC):
         info = audio.info(Path(path))
         return streams.drain(self.listening(info.rate, info.channels), audio.blocks(Path(path)))
 
+    def refined(self, scores: np.ndarray, duration: float) -> np.ndarray:
+        """The (frames, classes) scores that the decodings read. To override it, set `decodes_whole`."""
+        return scores[:, : len(self.classes)]
+
     def spans(self, scores: np.ndarray, duration: float) -> list[np.ndarray]:
         """For each class, the onset, offset and confidence of its events: (events, 3)."""
-        return [
-            decoding.spans(scores[:, column], hop=self.hop, duration=duration)
-            for column, decoding in enumerate(self.decodings)
-        ]
+        columns = zip(self.decodings, self.refined(scores, duration).T, strict=True)
+        return [decoding.spans(column, hop=self.hop, duration=duration) for decoding, column in columns]
 
     def decode(self, scores: np.ndarray, *, name: str, duration: float) -> pd.DataFrame:
         """The events in one recording's frame scores, in order of time."""

@@ -47,6 +47,8 @@ class IntegratedDetector(Detector):
     salience: Kind
     shares: tuple[float, ...]  # of the labelled spans in each class's blend: in the paper, 1
 
+    decodes_whole = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if len(self.shares) != len(self.classes) or any(one.classes != self.classes for one in self.members):
@@ -94,9 +96,9 @@ class IntegratedDetector(Detector):
                 painted[first:end, winner] = painted[first:end, winner].clip(min=means[0, winner])
         return painted
 
-    def spans(self, scores: np.ndarray, duration: float) -> list[np.ndarray]:
+    def refined(self, scores: np.ndarray, duration: float) -> np.ndarray:
         posteriors = scores[:, : len(self.classes)]
-        return super().spans(blend(posteriors, self.labelled(scores, duration), self.shares), duration)
+        return blend(posteriors, self.labelled(scores, duration), self.shares)
 
     def _with_mean(self, columns: np.ndarray) -> np.ndarray:
         members = columns[:, : -self.boundaries.width].clip(

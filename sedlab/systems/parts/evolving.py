@@ -17,8 +17,9 @@ from sedlab.jneat.samples import Frames, Problem
 from sedlab.settings import setting
 from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.systems.parts.front import FrontEnd
+from sedlab.systems.parts.learned_fitting import frame_weights
 from sedlab.systems.parts.learned_front import LearnedFront
-from sedlab.systems.parts.learned_training import LearnedSettings, fit_learned_front, frame_weights
+from sedlab.systems.parts.learned_training import LearnedSettings, fit_learned_front
 from sedlab.systems.parts.paper_front import PAPER_FEATURES, fit_paper_front
 from sedlab.systems.parts.tuning import Marker, tune_decodings
 from sedlab.systems.system import Phase, Snapshot, Task, Training

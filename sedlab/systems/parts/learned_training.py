@@ -5,30 +5,24 @@ one more is fitted without each inner fold, and the networks and decoders learn 
 """
 
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 
-from sedlab import archive
 from sedlab.datasets import inner_folds
 from sedlab.datasets.dataset import Part
-from sedlab.features import augmentation, texture
+from sedlab.features import texture
 from sedlab.features.projection import Projection
 from sedlab.features.texture import Texture
 from sedlab.settings import setting
 from sedlab.systems.parts.front import prepare, round_hop, transformed, usual_rate
+from sedlab.systems.parts.learned_fitting import Fitting, Lessons, head_targets
 from sedlab.systems.parts.learned_front import HEADS, LearnedFront
 from sedlab.systems.parts.paper_front import FeatureSettings
-from sedlab.systems.parts.perceptron import Adam
 from sedlab.systems.parts.tuning import Marker
-from sedlab.systems.system import Phase, Snapshot, Task
+from sedlab.systems.system import Phase, Task
 
 FOLDS = 3
-EPOCHS = 20  # the updates are shown in this many steps
-BATCH = (24, 96)  # excerpts, and frames in each
-RATE, DECAY, NOISE, MASKED = 0.01, 0.05, 0.1, 0.05
-EDGE_WEIGHT, EDGE_REACH = 2, 3  # frames this near an onset or offset count so much more
 PIECE, MOST_PIECES = 1024, 1000  # frames of long data that are held in memory
 
 
@@ -38,104 +32,6 @@ class LearnedSettings(FeatureSettings):
     context: int = setting(4, "Its layers; each doubles how far it looks.", low=0, high=8)
     updates: int | None = setting(None, "Gradient steps that fit it.", low=1, high=10_000_000)
     augment: bool = setting(True, "Fit it on stretched, shifted, filtered and mixed excerpts.")
-
-
-@dataclass(frozen=True)
-class Lessons:
-    """Texture frames to learn from, end to end."""
-
-    frames: np.ndarray
-    targets: np.ndarray  # bool, (frames, classes)
-    folds: np.ndarray  # each frame's inner fold
-
-
-@dataclass(frozen=True)
-class _State:
-    epochs: int
-    parameters: np.ndarray
-    adam: Adam
-
-
-class Fitting:
-    """The engine that fits one projection. Each epoch's random numbers follow from the seed alone."""
-
-    def __init__(
-        self,
-        track: str,
-        untrained: LearnedFront,
-        lessons: Lessons,
-        rows: np.ndarray,
-        settings: LearnedSettings,
-        seed: tuple[int, int],
-    ) -> None:
-        self.track, self.untrained, self.lessons, self.rows, self.seed = track, untrained, lessons, rows, seed
-        self.updates, self.augment = settings.updates or 1, settings.augment
-        self.total = min(EPOCHS, self.updates)
-        parameters = untrained.projection.parameters
-        self.state = _State(0, parameters, Adam(np.zeros_like(parameters), np.zeros_like(parameters)))
-
-    @property
-    def taken(self) -> int:
-        return self.state.epochs
-
-    def front(self) -> LearnedFront:
-        projection = replace(self.untrained.projection, parameters=self.state.parameters.copy())
-        return msgspec.structs.replace(self.untrained, projection=projection)
-
-    def step(self) -> Snapshot:
-        rng, projection = np.random.default_rng([*self.seed, self.taken]), self.front().projection
-        parameters, losses = projection.parameters, []
-        for update in range(*(self.updates * (self.taken + np.arange(2)) // self.total)):
-            progress = (update + 0.5) / self.updates
-            rate = RATE * min(10 * progress, 1) * (1 + np.cos(np.pi * progress).item()) / 2
-            loss, gradient = projection.gradient(*self._batch(rng))
-            parameters += self.state.adam.change(gradient, rate) - rate * DECAY * parameters
-            losses.append(loss)
-        self.state = _State(self.taken + 1, parameters, self.state.adam)
-        return Snapshot(self.track, self.taken, {"loss": float(np.mean(losses))})
-
-    def _batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Cues, targets and weights of some excerpts, spliced into one recording."""
-        lessons = self.lessons
-        if self.augment:
-            frames, active = augmentation.batch(lessons.frames, lessons.targets, self.rows, BATCH, rng)
-        else:
-            chosen = self.rows.take(
-                rng.integers(len(self.rows), size=(BATCH[0], 1)) + np.arange(BATCH[1]), mode="wrap"
-            )
-            frames, active = lessons.frames[chosen], lessons.targets[chosen]
-        cues = self.untrained.cues(frames.reshape(-1, texture.WIDTH)).reshape(*BATCH, -1)
-        if self.augment:
-            each = (BATCH[0], 1, texture.CUES)
-            cues += NOISE * rng.standard_normal(each, np.float32)
-            cues *= (rng.random(each) > MASKED) / np.float32(1 - MASKED)
-        active = active.reshape(-1, active.shape[-1])
-        targets = head_targets(active)
-        weights = np.ones(targets.shape, np.float32)
-        weights[:, : active.shape[1]] = frame_weights(active)
-        return cues.reshape(-1, texture.CUES), targets, weights
-
-    def save(self) -> bytes:
-        return archive.dumps(self.state)
-
-    def load(self, state: bytes) -> None:
-        self.state = archive.loads(state, _State)
-
-
-def head_targets(active: np.ndarray) -> np.ndarray:
-    """What each of the `HEADS` should say about bool (frames, classes)."""
-    change = active ^ np.roll(active, 1, axis=0)
-    return np.hstack([active, _near(change & active, range(2)), _near(change & ~active, range(2))])
-
-
-def frame_weights(active: np.ndarray) -> np.ndarray:
-    """How much each frame's activity matters. Scores count events and segments, so edges matter most."""
-    change = active ^ np.roll(active, 1, axis=0)
-    return 1 + _near(change, range(-EDGE_REACH, EDGE_REACH)) * np.float32(EDGE_WEIGHT)
-
-
-def _near(marks: np.ndarray, lags: range) -> np.ndarray:
-    return np.logical_or.reduce([np.roll(marks, lag, axis=0) for lag in lags])
 
 
 def fit_learned_front(
@@ -148,25 +44,16 @@ def fit_learned_front(
     lengths = [len(transformed(transform, recording.path)) for recording in train.recordings]
     targets = Marker(train, lengths, hop=transform.hop, rule=task.rule).targets(classes)
     folds = _frame_folds(train, lengths, task.seed)
-    lessons = _lessons(task, transform, lengths, targets, folds)
-    if settings.updates is None:
-        settings = replace(settings, updates=int(np.clip(len(folds) / 16, 300, 4000)))
+    updates = settings.updates or int(np.clip(len(folds) / 16, 300, 4000))
+    lessons = Lessons(
+        *_in_memory(task, transform, lengths, targets, folds), updates, settings.augment, task.seed
+    )
 
     untrained = _untrained(transform, lessons, settings, task)
     tracks = {f"front end without fold {fold + 1}": fold for fold in range(folds.max() + 1)} | {
         "front end": -1
     }
-    engines = [
-        Fitting(
-            _unused(track, classes),
-            untrained,
-            lessons,
-            _rows_without(lessons, fold),
-            settings,
-            (task.seed, fold + 1),
-        )
-        for track, fold in tracks.items()
-    ]
+    engines = [Fitting(_unused(track, classes), untrained, lessons, fold) for track, fold in tracks.items()]
     yield Phase("Fitting the front end", engines)
 
     *others, front = (engine.front() for engine in engines)
@@ -207,10 +94,10 @@ def _frame_folds(train: Part, lengths: list[int], seed: int) -> np.ndarray:
     return np.repeat([fold_of[recording.name] for recording in train.recordings], lengths)
 
 
-def _lessons(
+def _in_memory(
     task: Task, transform: Texture, lengths: list[int], targets: np.ndarray, folds: np.ndarray
-) -> Lessons:
-    """All the frames or, of very long data, pieces drawn so that rare classes are kept."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Frames, targets and folds: all or, of very long data, pieces drawn so that rare classes are kept."""
     starts = np.arange(0, len(targets), PIECE)
     kept = np.ones(len(starts), bool)
     if len(starts) > MOST_PIECES:
@@ -224,12 +111,7 @@ def _lessons(
     chosen = kept.repeat(PIECE)[: len(targets)]
     recordings = zip(task.data.train.recordings, np.split(chosen, np.cumsum(lengths)[:-1]), strict=True)
     frames = np.concatenate([transformed(transform, recording.path)[own] for recording, own in recordings])
-    return Lessons(frames, targets[chosen], folds[chosen])
-
-
-def _rows_without(lessons: Lessons, fold: int) -> np.ndarray:
-    rows = np.flatnonzero(lessons.folds != fold)
-    return rows if len(rows) else np.arange(len(lessons.folds))
+    return frames, targets[chosen], folds[chosen]
 
 
 def _untrained(transform: Texture, lessons: Lessons, settings: LearnedSettings, task: Task) -> LearnedFront:
