@@ -70,15 +70,17 @@ class View(pn.viewable.Viewer):
             view.closed, view._heartbeat.beating = True, False
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
-        """`action` as a callback: its changes reach the page together, and bad input becomes the notice."""
+        """`action` as a callback: its changes reach the page together, and an error becomes the notice."""
 
         @functools.wraps(action)
         def callback(*arguments: Any) -> None:
             with pn.io.hold():
                 try:
                     action(*arguments)
-                except (SedlabError, OSError) as error:
+                except Exception as error:
                     self.notice.show(_DISMISS + message("failed", one_line(error)))
+                    if not isinstance(error, SedlabError | OSError):
+                        raise
             pn.io.push_notebook(self.notice)
 
         return callback

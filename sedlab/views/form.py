@@ -22,7 +22,7 @@ class SettingsForm(pn.viewable.Viewer):
         if settings is not None:
             self.show(settings)
 
-    def show(self, settings: Settings, *, without: Sequence[str] = ()) -> None:
+    def show(self, settings: Settings, *, without: Sequence[str] = ()) -> None:  # type: ignore[override]
         hints = get_type_hints(type(settings))
         fields = [field for field in dataclasses.fields(settings) if field.name not in without]
         entries = (_entry(field, hints[field.name], getattr(settings, field.name)) for field in fields)

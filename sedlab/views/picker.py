@@ -38,11 +38,11 @@ class RunPicker(View):
         return theme.row(self.select, self.summary)
 
     def poll(self) -> None:
-        names = self.workspace.run_names()
+        names = self.workspace.run_names(fresh=self._wanted is not None)
         if names != self.select.options:
             kept = [name for name in (self._wanted, self.select.value, *names) if name in names]
-            self._wanted = None
             self.select.param.update(options=names, value=kept[0] if kept else None)
+        self._wanted = None
         self.status = self.run.status if self.run else None
         self.summary.show(summary(self.run, self.status) if self.status else "")
 

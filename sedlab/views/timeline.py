@@ -27,7 +27,15 @@ MARGIN = 110  # pixels left of every plot
 _DEPTH = 120  # dB in a picture, which is sent as bytes
 _CONTRAST = 60  # dB from black to white, at first
 _TICKS = np.array([0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128]) * 1000
-_MARK = {"onset": [], "offset": [], "lane": [], "colour": [], "text": [], "low": [], "high": []}
+_MARK: dict[str, list] = {
+    "onset": [],
+    "offset": [],
+    "lane": [],
+    "colour": [],
+    "text": [],
+    "low": [],
+    "high": [],
+}
 _CLOCK = """
 const digits = Math.max(0, Math.ceil(-Math.log10(ticks.length > 1 ? ticks[1] - ticks[0] : 1) - 1e-6))
 if (ticks[ticks.length - 1] < 120) return `${tick.toFixed(digits)} s`
@@ -61,7 +69,7 @@ class Timeline(View):
             dimension="height", line_color="#00b7d4", line_width=2, level="overlay", name=uuid.uuid4().hex
         )
         self.player = Player(playhead=self._playhead.name, on_listen=self.guarded(self._listen), align="end")
-        self.image = models.ColumnDataSource({"image": [], "x": [], "dw": []}, syncable=False)
+        self.image = models.ColumnDataSource({"image": [], "x": [], "dw": []}, syncable=False, name="image")
         self.bars = models.ColumnDataSource(dict(_MARK), syncable=False, name="bars")
         self._plots: list[figure] = []
         self._build_picture(height)
@@ -136,7 +144,7 @@ class Timeline(View):
         controls.extend(self._zooms)
         return theme.column(controls, theme.pane(plots))
 
-    def show(self, path: Path, *, around: tuple[float, float] | None = None) -> None:
+    def show(self, path: Path, *, around: tuple[float, float] | None = None) -> None:  # type: ignore[override]
         """Opens a recording, whole or `around` an event. `path` must have come through the workspace."""
         if path != self.path:
             info = audio.info(path)

@@ -119,15 +119,20 @@ def model(page, name, expression="model"):
     return page.evaluate(f"(name) => {{ const model = {find}; return {expression} }}", name)
 
 
-def click_plot(page, name, x, y):
-    """Clicks at data coordinates in the Bokeh figure of this name."""
+def click_plot(page, name, x, y, *, drag=0):
+    """Clicks at data coordinates in the Bokeh figure of this name, or drags so many pixels to the right."""
     script = """([name, x, y]) => {
         const view = [...Bokeh.index.all_views()].findLast((view) => view.model.name == name)
         view.el.scrollIntoView({block: "nearest"})
         const box = view.el.getBoundingClientRect()
         return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
     }"""
-    page.mouse.click(*page.evaluate(script, [name, x, y]))
+    left, top = page.evaluate(script, [name, x, y])
+    page.mouse.move(left, top)
+    page.mouse.down()
+    if drag:
+        page.mouse.move(left + drag, top, steps=4)
+    page.mouse.up()
 
 
 def expect_sound(page):

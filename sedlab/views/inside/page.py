@@ -70,7 +70,7 @@ class Inside(View):
         card = self.networks.card
         card[0] = theme.row(self.networks.header, self.saved, *downloads)
         card.insert(2, self.ballot)
-        self.networks.inspector.height -= 160
+        self.networks.inspector.height = 276
         self.networks.side.append(self.scores)
         self._body.objects = [
             self.networks.row,

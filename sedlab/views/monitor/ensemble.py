@@ -26,13 +26,14 @@ class EnsembleView:
         self.graph = Html(height=HEIGHT - 28, on_click=on_click, css_classes=["networks"])
         self.inspector = Html(width=296, height=HEIGHT + 36, on_click=on_click, css_classes=["inspector"])
         self._more, self._artist = more, Artist()
+        self._features: dict[int, Markup] = {}
         self.card = theme.card(self.header, self.graph, Html(legend(changes=changes), height=36))
         self.side = theme.card(self.inspector, width=322)
         self.row: pn.Row = theme.row(self.card, self.side)
 
     def forget(self) -> None:
         """For another class's networks, whose ids mean something else."""
-        self.chosen, self._artist = None, Artist()
+        self.chosen, self._artist, self._features = None, Artist(), {}
 
     def show(self, ensemble: Ensemble, accents: Accents, *, front: FrontEnd | None, idle: Markup) -> None:
         """`idle` fills the inspector while nothing is chosen."""
@@ -51,9 +52,18 @@ class EnsembleView:
                 what = f"Node {choice.number}" if choice.kind == "node" else "The synapse"
                 return close + theme.heading(what) + inspector.note("It is not in this ensemble.")
             case Node() as node:
-                return close + inspector.about_node(choice.member, network, node, front)
+                return close + inspector.about_node(choice.member, network, node, self._reads(node, front))
             case synapse:
                 return close + inspector.about_synapse(choice.member, synapse) + self._more(choice)
+
+    def _reads(self, node: Node, front: FrontEnd | None) -> Markup:
+        """A profile takes a while, and holds for a whole run."""
+        if node.feature is None:
+            return Markup()
+        about = self._features.get(node.feature) or inspector.about_feature(node.feature, front)
+        if front:
+            self._features[node.feature] = about
+        return about
 
     def choose(self, key: str) -> None:
         self.chosen = None if key == "close" else Choice.of(key)

@@ -113,7 +113,9 @@ class EvolutionPanels:
             detector = now.detector if self.ensemble.chosen else None
             hint = inspector.note("Click a node or a synapse to inspect it.")
             ensemble = now.generation(now.step).ensemble
-            self.ensemble.show(ensemble, accents, front=detector and detector.front, idle=idle + hint)
+            self.ensemble.show(
+                ensemble, accents, front=detector.front if detector else None, idle=idle + hint
+            )
 
     def _history_of(self, choice: Choice) -> Markup:
         assert self._now

@@ -18,8 +18,8 @@ _HERTZ = {20: "20", 100: "100", 300: "300", 1e3: "1k", 3e3: "3k", 1e4: "10k", 3e
 _WIDTH, _LEFT = 280, 34  # of a sketch, in pixels
 
 
-def about_node(member: int, network: Network, node: Node, front: FrontEnd | None) -> Markup:
-    """Its activation curve, what an input stands for, and its synapses."""
+def about_node(member: int, network: Network, node: Node, reads: Markup) -> Markup:
+    """Its activation curve, what it `reads`, and its synapses."""
     title = f"{node.kind.name.capitalize()} node {node.id}"
     parts = [heading(title, f"population {member + 1}, layer {node.layer}")]
     if node.kind is Kind.BIAS:
@@ -31,8 +31,7 @@ def about_node(member: int, network: Network, node: Node, front: FrontEnd | None
             _subtitle(f"Activation: {name}"),
             sketch(x, node.activation.curve(x), {-4: "-4", 0: "0", 4: "4"}),
         ]
-    if node.feature is not None:
-        parts.append(_about_input(node.feature, front))
+    parts.append(reads)
     synapses = [synapse for synapse in network.synapses if node.id in (synapse.source, synapse.target)]
     rows = [(_name(s), "recurrent" if s.recurrent else "forward", f"{s.weight:+.2f}") for s in synapses]
     keys = [str(Choice(member, "synapse", synapse.innovation)) for synapse in synapses]
@@ -40,7 +39,7 @@ def about_node(member: int, network: Network, node: Node, front: FrontEnd | None
     return joined(parts)
 
 
-def _about_input(feature: int, front: FrontEnd | None) -> Markup:
+def about_feature(feature: int, front: FrontEnd | None) -> Markup:
     if front is None:
         return note(f"It reads feature {feature}. Its frequencies follow when the run has stored a detector.")
     if feature >= front.width:
@@ -81,10 +80,10 @@ def sketch(
     low, high = min(np.nanmin(y), 0), max(np.nanmax(y), 0)
     floor = height - 16
 
-    def level(value: np.ndarray | float) -> np.ndarray:
+    def level(value: np.ndarray | float) -> Any:
         return np.interp(value, (low, max(high, low + 1e-9)), (floor, 6))
 
-    def across(value: np.ndarray | float) -> np.ndarray:
+    def across(value: np.ndarray | float) -> Any:
         return np.interp(value, (x[0], x[-1] + 1e-9), (_LEFT, _WIDTH - 14))
 
     zero = level(0)

@@ -44,6 +44,7 @@ class Monitor(View):
         self.outcome, self.waiting = Html(height=192), Html(NO_RUN)
         self._outcome_card = theme.card(self.outcome, width=322)
         self.listening = Listening(workspace)
+        self._bar = theme.card(theme.row(self.fold, self.track, self.scrubber), visible=False)
         self._body = theme.column(visible=False)
         self._shown: Any = None
         self._summary: tuple[Any, Markup] = (None, Markup())
@@ -56,7 +57,6 @@ class Monitor(View):
     def layout(self) -> Any:
         parts = self.evolution
         self._body.objects = [
-            theme.card(theme.row(self.fold, self.track, self.scrubber)),
             parts.ensemble.row,
             theme.row(
                 self.metrics.card, parts.species.card, parts.sizes.card, parts.front.card, self._outcome_card
@@ -66,7 +66,7 @@ class Monitor(View):
             ),
             self.listening,
         ]
-        return theme.column(self.controls, self.waiting, self._body)
+        return theme.column(self.controls, self._bar, self.waiting, self._body)
 
     def poll(self) -> None:
         self.controls.poll()
@@ -95,7 +95,7 @@ class Monitor(View):
         self.history, self.step, self._shown, self._by_hand = None, None, None, False
         self.waiting.show(message("loading", "Reading the run's history…") if run else NO_RUN)
         if run is None:
-            self._body.visible = False
+            self._bar.visible = self._body.visible = False
             return
         self.label = run.spec.classes[0] if run.spec.classes else ""
         self.fold.param.update(
@@ -138,7 +138,7 @@ class Monitor(View):
             return
         with history.lock:
             tracks = history.tracks[self.fold.value]
-            self._body.visible = bool(tracks)
+            self._bar.visible, self._body.visible = bool(tracks) or self.fold.visible, bool(tracks)
             if not tracks:
                 busy = message("loading", f"{status.progress.title}…", "The first step will appear here.")
                 idle = message(
@@ -189,7 +189,7 @@ class Monitor(View):
         run, status = self.controls.run, self.controls.status
         assert status
         if self._summary[0] != (wanted := (run, status.state, status.notes)):
-            self._summary = wanted, tables.outcome(run, status.notes)
+            self._summary = wanted, tables.outcome(run, status)
         return self._summary[1]
 
     def _listen(self, now: Moment) -> None:

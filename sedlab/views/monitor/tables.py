@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from sedlab.runs import Run
+from sedlab.runs import Run, State
+from sedlab.runs.records import Status
 from sedlab.views import theme
 from sedlab.views.colours import class_colours
 from sedlab.views.html import joined, swatch, table
@@ -51,7 +52,7 @@ def errors_header(kind: str, hint: str) -> Markup:
     )
 
 
-def outcome(run: Run, notes: Sequence[str]) -> Markup:
+def outcome(run: Run, status: Status) -> Markup:
     """The run's final scores, if it has them, and the choices that it made."""
     parts = [theme.heading("This run")]
     if scores := run.scores:
@@ -59,8 +60,8 @@ def outcome(run: Run, notes: Sequence[str]) -> Markup:
         rows = [
             (name, *(number(x, ".3f") for x in (at.er, at.f1, at.macro_f1))) for name, at in levels.items()
         ]
-        parts += [table(("Test", "ER", "F1", "Macro F1"), rows), note(scores.coverage)]
+        parts += [table(("Test", "ER", "F1", "Macro F1"), rows), note(f"On {scores.coverage}.")]
     parts.append(note(f"Scored with {run.spec.rule}."))
-    if detector := run.detector:
+    if status.state is State.FINISHED and (detector := run.detector):
         parts.append(note(f"The detector has {detector.size}."))
-    return joined([*parts, *map(note, notes)])
+    return joined([*parts, *map(note, status.notes)])

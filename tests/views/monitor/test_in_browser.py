@@ -38,6 +38,10 @@ def drag_while(page, busy):
     page.get_by_role("button", name="Live").last.click()
 
 
+def wait_for_picture(page, condition):
+    page.wait_for_function(f"model = Bokeh.documents[0].get_model_by_name('image'), {condition}")
+
+
 def messages(page):
     sent = []
     page.on("websocket", lambda connection: connection.on("framesent", sent.append))
@@ -85,6 +89,12 @@ def test_start_watch_inspect_and_listen(page, server):
     assert page.locator("audio").evaluate("(audio) => audio.duration") == pytest.approx(
         offset - onset, abs=0.01
     )
+
+    page.get_by_role("button", name="Zoom in").click()
+    wait_for_picture(page, "model.data.dw[0] < 4")
+    shown = model(page, "image", "model.data.x[0]")
+    click_plot(page, "lanes", shown + 1, 0.5, drag=200)
+    wait_for_picture(page, f"model.data.x[0] < {shown}")
 
     page.reload()
     expect(caption(page)).to_have_text(f"Generation {last + 1} of {last + 1}")
@@ -217,9 +227,11 @@ def test_a_view_in_jupyterlab_stays_live_while_another_cell_runs(page, lab, evol
     expect(page.get_by_text("| Idle")).to_be_visible()
     execute(0)
     execute(1)
-    expect(caption(page)).to_have_text("Generation 5 of 5")
+    run.step()
+    expect(caption(page)).to_have_text("Generation 6 of 6")
     execute(2)
-    run.step(3)
+    expect(page.get_by_text("| Busy")).to_be_visible()
+    run.step(2)
     expect(caption(page)).to_have_text("Generation 8 of 8")
     assert model(page, "Fitness", "model.renderers[0].data_source.data.x[0].length") == 8
     expect(page.get_by_text("done waiting")).to_have_count(0)
