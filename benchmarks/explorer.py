@@ -12,20 +12,15 @@ import sedlab
 from sedlab.datasets import Part
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.browser import served, tab
+from support.browser import STOPWATCH, served, tab
 
 CLICKS = 20
-MARKS = "Bokeh.documents[0]?.get_model_by_name('derivative marks')"
-# The second animation frame after the onsets arrive begins when the first has been painted.
-STOPWATCH = f"""() => {{
-    window.taken = []
-    addEventListener("pointerdown", (event) => window.began = event.timeStamp, true)
-    const marks = {MARKS}
-    marks.properties.data.change.connect(() => requestAnimationFrame(() => requestAnimationFrame(() => {{
-        if (window.began) taken.push(performance.now() - began)
-        window.began = null
-    }})))
-}}"""
+# The stopwatch watches elements, and onsets are drawn on a canvas: an element stands in for them.
+WATCH_ONSETS = """() => {
+    const [element, onsets] = [new Option(), Bokeh.documents[0].get_model_by_name("derivative marks")]
+    onsets.properties.data.change.connect(() => element.append(""))
+    watch(element)
+}"""
 
 
 def few(part: Part) -> Part:
@@ -40,10 +35,11 @@ def main() -> None:
         brief = {"rbm_frames": 3000, "rbm_epochs": 1, "epochs": 1, "batches": 2}
         sedlab.train(small, out=Path(runs, "run"), system="integrated", **brief)
         with served(runs, data.source) as server, tab() as page:
+            page.add_init_script(STOPWATCH)
             page.goto(f"{server.url}/salience")
             page.get_by_text("Constants of the strongest class").wait_for()
             page.wait_for_timeout(3000)
-            page.evaluate(STOPWATCH)
+            page.evaluate(WATCH_ONSETS)
             slider = page.locator(".smoothing .noUi-base")
             for click in range(CLICKS):
                 slider.click(position={"x": (60, 180)[click % 2], "y": 2})
