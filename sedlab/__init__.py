@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from sedlab.runs import sweep as sweep
     from sedlab.runs import train as train
     from sedlab.scoring import score as score
+    from sedlab.systems.parts.refining import refine as refine
     from sedlab.views.shell import serve as serve
 
 __version__ = "0.1.0"
@@ -36,6 +37,7 @@ _EXPORTS = {
     "reproduction": "reproduce",
     "runs": "Run crossval detect list_runs load_detector open_run resume save_detector sweep train",
     "scoring": "score",
+    "systems.parts.refining": "refine",
     "views.shell": "serve",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

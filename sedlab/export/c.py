@@ -47,6 +47,8 @@ def write_c(detector: Detector, folder: str | Path) -> Footprint:
     """Write `sedlab.c` and `sedlab.h`: the projection, the networks, their vote and the decoder."""
     if not isinstance(detector, EvolvedDetector):
         raise SedlabError(f"{detector.system} has no C export: only jneat, jneat-plain and single-layer do")
+    if detector.refiner:
+        raise SedlabError("salience refinement has no C export: train with refine=false")
     front, tables = detector.front, _tables(detector)
     arrays = _network_arrays(tables) | (_projection_arrays(front) if isinstance(front, LearnedFront) else {})
     sizes, supplied = _sizes(detector, tables), _supplied(front)

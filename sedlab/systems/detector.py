@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from sedlab import audio, events, streams
 from sedlab.decoding import Decoding
 from sedlab.systems.parts.audible import Audible
+from sedlab.systems.parts.refiner import Numbering, Refiner
 from sedlab.systems.parts.stream import Stream
 
 
@@ -33,8 +34,7 @@ class Detector(ABC):
     classes: tuple[str, ...]
     hop: float  # seconds between frame scores
     decodings: tuple[Decoding, ...]  # one for each class
-
-    decodes_whole: ClassVar[bool] = False  # whether `refined` weighs up the whole recording
+    refiner: Refiner | None = None
 
     def __post_init__(self) -> None:
         if (
@@ -42,6 +42,8 @@ class Detector(ABC):
             or not 1e-4 <= self.hop <= 3600
         ):
             raise ValueError("a detector needs distinct classes, a decoding for each, and a sound hop")
+        if self.refiner and len(self.refiner.shares) != len(self.classes):
+            raise ValueError("a detector's refiner needs a share for each class")
 
     @abstractmethod
     def stage(self, rate: int, channels: int) -> streams.Stage:
@@ -51,9 +53,17 @@ class Detector(ABC):
     @abstractmethod
     def size(self) -> Size: ...
 
+    @property
+    def decodes_whole(self) -> bool:
+        """Whether `refined` weighs up the whole recording."""
+        return self.refiner is not None
+
     def listening(self, rate: int, channels: int) -> streams.Stage:
-        """`stage`, deaf to digital silence."""
-        return Audible(self.stage(rate, channels), rate=rate, hop=self.hop, columns=len(self.classes))
+        """`stage`, deaf to digital silence, and with the refiner's column."""
+        stage = Audible(self.stage(rate, channels), rate=rate, hop=self.hop, columns=len(self.classes))
+        if self.refiner is None:
+            return stage
+        return streams.Stack(stage, Numbering(self.refiner, rate=rate, channels=channels, hop=self.hop))
 
     def frame_scores(self, path: str | Path) -> np.ndarray:
         """The frame scores of an audio file: (frames, columns)."""
@@ -61,7 +71,9 @@ class Detector(ABC):
         return streams.drain(self.listening(info.rate, info.channels), audio.blocks(Path(path)))
 
     def refined(self, scores: np.ndarray, duration: float) -> np.ndarray:
-        """The (frames, classes) scores that the decodings read. To override it, set `decodes_whole`."""
+        """The (frames, classes) scores that the decodings read. Bare class scores stay as they are."""
+        if self.refiner and scores.shape[1] > len(self.classes):
+            return self.refiner.refined(scores)
         return scores[:, : len(self.classes)]
 
     def spans(self, scores: np.ndarray, duration: float) -> list[np.ndarray]:

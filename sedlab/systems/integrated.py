@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -19,20 +18,17 @@ from sedlab.systems.parts.crnn_data import single_class
 from sedlab.systems.parts.crnn_detector import CrnnDetector
 from sedlab.systems.parts.crnn_settings import PAPER_CRNN, CrnnSettings
 from sedlab.systems.parts.crnn_training import Recipe, Trained, train_crnns
-from sedlab.systems.parts.front import transformed
 from sedlab.systems.parts.tuning import Marker, tune_decodings
 from sedlab.systems.system import System, Task, Training
 
 VOTERS = (Recipe("linear-softmax", True), Recipe("attention", True), Recipe("attention", False))
-SHARES = (0.0, 0.5, 1.0)
+SHARES = (0.0, 0.3, 0.6, 1.0)
 
 
 @dataclass(frozen=True, kw_only=True)
 class IntegratedSettings(CrnnSettings):
     salience: Kind = setting("derivative", "The measure of change whose peaks are onsets.")
-    vote: bool = setting(
-        False, "Let PL+LS, PL and baseline CRNNs vote, whatever pooling and pseudo_labels say."
-    )
+    vote: bool = setting(False, "Let three CRNNs vote: PL+LS, PL and the baseline.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,20 +41,21 @@ class IntegratedDetector(Detector):
     boundaries: Boundaries
     members: tuple[CrnnDetector, ...]  # none while the boundaries are being trained
     salience: Kind
-    shares: tuple[float, ...]  # of the labelled spans in each class's blend: in the paper, 1
-
-    decodes_whole = True
+    share: float = 1.0  # of the labelled spans in the blend
+    own_constants: bool = False  # each class labels spans found with its own constants, not the strongest's
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(self.shares) != len(self.classes) or any(one.classes != self.classes for one in self.members):
-            raise ValueError("the CRNNs and shares do not fit the classes")
-        if self.hop != self.boundaries.hop:
-            raise ValueError("the hop is not that of the boundaries")
+        if self.hop != self.boundaries.hop or any(one.classes != self.classes for one in self.members):
+            raise ValueError("the boundaries and CRNNs do not fit the detector's hop and classes")
 
     @property
     def size(self) -> Size:
         return Size(self.boundaries.parameters + sum(member.size.parameters for member in self.members))
+
+    @property
+    def decodes_whole(self) -> bool:
+        return True
 
     def stage(self, rate: int, channels: int) -> streams.Stage:
         members = (
@@ -86,24 +83,24 @@ class IntegratedDetector(Detector):
 
     def labelled(self, scores: np.ndarray, duration: float) -> np.ndarray:
         """Each span's mean posterior along it, in the column of the class that wins it: (frames, classes)."""
-        count, label = len(self.classes), self.strongest_class(scores)
-        spans = self.boundaries.spans(self.curves(scores), duration, kind=self.salience, label=label)
-        painted = np.zeros((len(scores), count), np.float32)
-        for first, end in np.rint(spans[:, :2] / self.hop).astype(int):
-            if first < min(end, len(scores)):
-                means = scores[first:end, : -self.boundaries.width].mean(axis=0).reshape(-1, count)
-                winner = majority(means[1:])
-                painted[first:end, winner] = painted[first:end, winner].clip(min=means[0, winner])
+        posteriors = scores[:, : -self.boundaries.width].reshape(len(scores), -1, len(self.classes))
+        painted = np.zeros_like(posteriors[:, 0])
+        for label in self.classes if self.own_constants else [self.strongest_class(scores)]:
+            spans = self.boundaries.spans(self.curves(scores), duration, kind=self.salience, label=label)
+            for first, end in np.rint(spans[:, :2] / self.hop).astype(int).tolist():
+                if len(inside := posteriors[first:end]):
+                    means = inside.mean(axis=0)
+                    winner = majority(means[1:])
+                    if not self.own_constants or self.classes[winner] == label:
+                        painted[first:end, winner] = painted[first:end, winner].clip(min=means[0, winner])
         return painted
 
     def refined(self, scores: np.ndarray, duration: float) -> np.ndarray:
-        posteriors = scores[:, : len(self.classes)]
-        return blend(posteriors, self.labelled(scores, duration), self.shares)
+        return blend(scores[:, : len(self.classes)], self.labelled(scores, duration), self.share)
 
     def _with_mean(self, columns: np.ndarray) -> np.ndarray:
-        members = columns[:, : -self.boundaries.width].clip(
-            0, 1
-        )  # a change of frame rate overshoots a little
+        """Posteriors are clipped, since a change of frame rate overshoots a little."""
+        members = columns[:, : -self.boundaries.width].clip(0, 1)
         each = members.reshape(len(columns), len(self.members), len(self.classes))
         return np.hstack([each.sum(axis=1) / max(len(self.members), 1), members, self.curves(columns)])
 
@@ -114,8 +111,8 @@ def majority(posteriors: np.ndarray) -> int:
     return int(np.lexsort((posteriors.sum(axis=0), votes))[-1])
 
 
-def blend(posteriors: np.ndarray, labelled: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    return posteriors + np.array(shares, np.float32) * (labelled - posteriors)
+def blend(posteriors: np.ndarray, labelled: np.ndarray, share: float) -> np.ndarray:
+    return (1 - share) * posteriors + share * labelled
 
 
 def as_in_the_paper(
@@ -130,8 +127,27 @@ def as_in_the_paper(
         boundaries=boundaries,
         members=tuple(members),
         salience=salience,
-        shares=(1.0,) * len(classes),
     )
+
+
+def _fitted(task: Task, detector: IntegratedDetector, trained: Trained) -> IntegratedDetector:
+    """With the blend and the decoding that score best on the held-out recordings."""
+    detector, recordings = replace(detector, own_constants=True), trained.held_out.recordings
+    curves = task.map(detector.boundaries.curves, [one.path for one in recordings], "Salience")
+    scores = list(map(detector.scores_of, zip(*trained.posteriors, strict=True), curves))
+    posteriors = np.concatenate([some[:, : len(detector.classes)] for some in scores])
+    labelled = np.concatenate(list(map(detector.labelled, scores, (one.duration for one in recordings))))
+    marker = Marker(trained.held_out, list(map(len, scores)), hop=detector.hop, rule=task.rule)
+
+    def trial(share: float) -> tuple[float, IntegratedDetector]:
+        blended = blend(posteriors, labelled, share)
+        decodings = tune_decodings(marker, blended, detector.classes)
+        merit = sum(map(marker.merit, detector.classes, blended.T, decodings))
+        return merit, replace(detector, share=share, decodings=decodings)
+
+    _, best = max(map(trial, SHARES), key=lambda pair: pair[0])
+    task.note(f"Events are read from a blend: {best.share:.0%} labelled salience spans, the rest posteriors.")
+    return best
 
 
 def train(task: Task, settings: IntegratedSettings) -> Training:
@@ -150,7 +166,7 @@ def train(task: Task, settings: IntegratedSettings) -> Training:
         draft=lambda some: joined(boundaries, some),
     )
     detector = joined(boundaries, trained.detectors)
-    return detector
+    return _fitted(task, detector, trained) if len(trained.held_out) else detector
 
 
 SYSTEM = System(

@@ -21,6 +21,7 @@ from sedlab.systems.parts.learned_fitting import frame_weights
 from sedlab.systems.parts.learned_front import LearnedFront
 from sedlab.systems.parts.learned_training import LearnedSettings, fit_learned_front
 from sedlab.systems.parts.paper_front import PAPER_FEATURES, fit_paper_front
+from sedlab.systems.parts.refining import with_refiner
 from sedlab.systems.parts.tuning import Marker, tune_decodings
 from sedlab.systems.system import Phase, Snapshot, Task, Training
 
@@ -31,6 +32,7 @@ class TinySettings(LearnedSettings):
         "learned", "Textures and a learned projection, or the paper's."
     )
     tune_decoding: bool = setting(True, "Fit each class's threshold and smoothing.")
+    refine: bool = setting(False, "Let salience boundaries refine the classes that gain; no C export then.")
 
 
 PAPER_TINY = PAPER_FEATURES | {"front": "paper", "tune_decoding": False}
@@ -142,11 +144,13 @@ def train_ensembles(
 
     yield Phase("Evolving", engines, "generation", draft)
     detector = draft()
-    if not settings.tune_decoding:
+    if not (settings.tune_decoding or settings.refine):
         return detector
     votes = np.column_stack(
         [train.frames.votes(ensemble.program(front.width)) for ensemble in detector.ensembles]
     )
+    if settings.refine:
+        return with_refiner(detector, task, np.split(votes, train.marker.edges[1:-1]))
     return replace(detector, decodings=tune_decodings(train.marker, votes, classes))
 
 

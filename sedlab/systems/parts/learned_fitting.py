@@ -14,7 +14,7 @@ from sedlab.systems.system import Snapshot
 
 EPOCHS = 10  # the updates are shown, and saved, in this many steps
 BATCH = (24, 96)  # excerpts, and frames in each
-RATE, DECAY, NOISE, MASKED = 0.01, 0.05, 0.1, 0.05
+RATE, DECAY, NOISE, MASKED = 0.01, 0.05, 0.2, 0.07
 EDGE_WEIGHT, EDGE_REACH = 2, 3  # frames this near an onset or offset count so much more
 
 
