@@ -21,7 +21,7 @@ from sedlab.views.html import message, table
 from sedlab.views.review.errors import Errors
 from sedlab.views.review.selection import FALSE_ALARM, SUBSTITUTION, described, partner
 from sedlab.views.review.tables import footnote, score_tiles, sheet
-from sedlab.views.review.trial import Trial
+from sedlab.views.review.trial import Side, Trial
 from sedlab.views.workspace import Workspace
 
 FLATTERING = "Test labels were corrected with this detector's output in sight, which can flatter it."
@@ -40,8 +40,6 @@ _DECISIONS: weakref.WeakKeyDictionary[Workspace, dict[tuple, Corrections]] = wea
 
 class Correcting(Errors):
     """The run's detections are held against the labels as they now stand."""
-
-    first_side = "training"
 
     def __init__(self, workspace: Workspace, run: Run | None = None):
         super().__init__(workspace, run)
@@ -90,6 +88,10 @@ class Correcting(Errors):
     def key_actions(self) -> dict[str, Callable[[], Any]]:
         return super().key_actions() | {"a": self.accept, "r": self.reject, "u": self.undo}
 
+    def first_side(self, run: Run) -> Side:
+        """The one with the labels that training reads: a cross-validation tests on them."""
+        return "test" if len(run.spec.folds) > 1 else "training"
+
     def present(self, trial: Trial, *, same_run: bool) -> None:
         spec, kept = trial.run.spec, _DECISIONS.setdefault(self.workspace, {})
         if (spec.data, spec.group) not in kept:
@@ -123,7 +125,7 @@ class Correcting(Errors):
         changed = any(
             (one.added or one.removed) and one.event.filename in trial.recordings for one in self._shown
         )
-        caveat = FLATTERING if changed and trial.side == "test" else ""
+        caveat = FLATTERING * changed if trial.side == "test" else ""
         figures = score_tiles(self.scores, self.intervals, before=trial.scores)
         self.headline.show(figures + footnote(trial, caveat))
 

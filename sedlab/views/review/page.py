@@ -1,7 +1,7 @@
 """What the review pages share: choosing a run and a part, and keeping their trial up to date."""
 
 import time
-from typing import Any, ClassVar
+from typing import Any
 
 import pandas as pd
 import panel as pn
@@ -30,7 +30,6 @@ class ReviewPage(View):
     """A subclass puts its components in `body`, and defines `present`."""
 
     period = 1.0
-    first_side: ClassVar[Side] = "test"
 
     def __init__(self, workspace: Workspace, run: Run | None = None):
         super().__init__()
@@ -40,14 +39,14 @@ class ReviewPage(View):
         self.intervals: pd.DataFrame | None = None
         self.picker = RunPicker(workspace, run)
         sides = {"Test part": "test", "Training part": "training"}
-        self.side = pn.widgets.RadioButtonGroup(options=sides, value=self.first_side, margin=5, align="end")
+        self.side = pn.widgets.RadioButtonGroup(options=sides, margin=5, align="end")
         self.headline = sheet(margin=(0, 5))
         self.state = Html()
         self.body = theme.column(visible=False)
         self._asked: tuple[Run, Side] | None = None
         self._unmeasured: tuple[Scorer, pd.DataFrame] | None = None
         self._again = 0.0  # when to look for a newer detector
-        self.picker.param.watch(self.guarded(lambda event: self._ask()), "run")
+        self.picker.param.watch(self.guarded(lambda event: self._open()), "run")
         self.side.param.watch(self.guarded(lambda event: self._ask()), "value")
 
     def layout(self) -> Any:
@@ -61,6 +60,10 @@ class ReviewPage(View):
         if self._unmeasured:
             scores, arguments, self._unmeasured = self.scores, self._unmeasured, None
             self.background(lambda: (scores, bootstrap(*arguments)), self._measured)
+
+    def first_side(self, run: Run) -> Side:
+        """The part that a run is opened on."""
+        return "test"
 
     def present(self, trial: Trial, *, same_run: bool) -> None:
         """Shows a new trial: of another run or, with `same_run`, of another part or a newer detector."""
@@ -80,6 +83,11 @@ class ReviewPage(View):
         if result[0] is self.scores and self.body.visible:
             self.intervals = result[1]
             self.show_headline()
+
+    def _open(self) -> None:
+        if self.picker.run:
+            self.side.value = self.first_side(self.picker.run)
+        self._ask()
 
     def _ask(self) -> None:
         run, side = self.picker.run, self.side.value

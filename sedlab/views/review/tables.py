@@ -101,7 +101,7 @@ def footnote(trial: Trial, *warnings: str) -> Markup:
     """What a trial's scores are of, and why they may mislead."""
     scores, part = trial.scores, trial.side.capitalize()
     facts = f"{part} part, {scores.coverage}. Rule: {scores.rule}. Detector: {trial.detector.size}."
-    fitted = "The detector was fitted to these recordings, so its scores on them flatter it."
+    fitted = "The detector was fitted to these labels, wrong ones too, so these scores flatter it."
     note = Markup('<p class="muted">{} Ranges are 95% bootstrap intervals over recordings.</p>').format(facts)
     return note + caveats(trial.caveat, fitted * (trial.side == "training"), *warnings)
 

@@ -45,9 +45,8 @@ class Trial:
         self.scorer = Scorer.of(self.part, run.spec.rule)
         self.final = final
         self.caveat = "" if self.final else DRAFT
-        self._frames: dict[str, np.ndarray] = {}
-        self._stored = self.final and side == "test"
-        self.events = self._stored_events() if self._stored else self.decode(detectors)
+        self._refined: dict[str, np.ndarray] = {}
+        self.events = self._stored_events() if final and side == "test" else self._detected_events()
         self.scores = self.scorer.scores(self.events)
 
     @functools.cached_property
@@ -67,23 +66,19 @@ class Trial:
     def detector_of(self, name: str) -> Detector:
         return self.detectors[self.folds[name]]
 
-    def frame_scores(self, name: str) -> np.ndarray:
-        """Of one recording, as its detector gives them: (frames, columns)."""
-        if name not in self._frames:
-            self._frames[name] = (
-                self.run.frame_scores(name, self.folds[name])
-                if self._stored
-                else self.detector_of(name).frame_scores(self.recordings[name].path)
-            )
-        return self._frames[name]
+    def refined(self, name: str) -> np.ndarray:
+        """The scores that one recording's decodings read: (frames, its detector's classes)."""
+        if name not in self._refined:
+            self._keep(name, self.run.frame_scores(name, self.folds[name]))
+        return self._refined[name]
 
     def all_scores(self, name: str) -> np.ndarray:
-        """Of one recording, at `detector.hop` and for `classes`, in both of which folds may differ."""
-        detector, scores = self.detector_of(name), self.frame_scores(name)
+        """`refined` at `detector.hop` and for `classes`, in both of which folds may differ."""
+        detector, scores = self.detector_of(name), self.refined(name)
         if (ratio := self.detector.hop / detector.hop) != 1:
             scores = scores[np.arange(min(ratio, 1) / 2, len(scores), ratio).astype(int)]
         if list(detector.classes) == self.classes:
-            return scores[:, : len(self.classes)]
+            return scores
         columns = pd.Index(detector.classes).get_indexer(self.classes)
         return np.where(columns >= 0, scores[:, columns], 0)
 
@@ -92,19 +87,23 @@ class Trial:
         scores = self.all_scores(name)
         return scores[:, self.classes.index(label)] if label in self.classes else np.zeros(len(scores), "f")
 
-    def decode(self, detectors: Mapping[int, Detector]) -> pd.DataFrame:
-        """The events that each fold's detector makes of the frame scores."""
-        return tables.joined(
-            detectors[self.folds[name]].decode(self.frame_scores(name), name=name, duration=duration)
-            for name, duration in self.durations.items()
-        )
-
     def _stored_events(self) -> pd.DataFrame:
         events, stored = self.run.events, self.run.scores
         if events is not None and stored and _totals(stored) == _totals(self.scorer.scores(events)):
             return events
-        self._stored, self.caveat = False, STALE
-        return self.decode(self.detectors)
+        self.caveat = STALE
+        return self._detected_events()
+
+    def _detected_events(self) -> pd.DataFrame:
+        found = []
+        for name, recording in self.recordings.items():
+            detector = self.detector_of(name)
+            self._keep(name, scores := detector.frame_scores(recording.path))
+            found.append(detector.decode(scores, name=name, duration=recording.duration))
+        return tables.joined(found)
+
+    def _keep(self, name: str, frame_scores: np.ndarray) -> None:
+        self._refined[name] = self.detector_of(name).refined(frame_scores, self.durations[name])
 
 
 def try_run(run: Run, side: Side = "test", *, dataset_of: Loader = Run.dataset) -> Trial | None:

@@ -37,14 +37,8 @@ class Tuner:
         self.changes = {other: kept for other, kept in self.changes.items() if other != label}
         if decoding != self.trained.get(label, decoding):
             self.changes[label] = decoding
-        if self.trial.detector.decodes_whole:
-            detectors = {fold: one.tuned(self.changes) for fold, one in self.trial.detectors.items()}
-            self.events = self.trial.decode(detectors)
-        else:
-            found = tables.joined(
-                [self.events[self.events["event_label"] != label], self._class_events(label)]
-            )
-            self.events = found.sort_values(["filename", "onset", "offset", "event_label"], ignore_index=True)
+        found = tables.joined([self.events[self.events["event_label"] != label], self._class_events(label)])
+        self.events = found.sort_values(["filename", "onset", "offset", "event_label"], ignore_index=True)
 
     def curve(self, label: str, decoding: Decoding) -> pd.DataFrame:
         """One class's precision and recall at each threshold."""
@@ -61,7 +55,7 @@ class Tuner:
             if label in detector.classes:
                 column = detector.classes.index(label)
                 decoding = self.changes.get(label, detector.decodings[column])
-                scores = self.trial.frame_scores(name)[:, column]
+                scores = self.trial.refined(name)[:, column]
                 spans.append(decoding.spans(scores, hop=detector.hop, duration=duration))
                 names += [name] * len(spans[-1])
         onset, offset, confidence = np.concatenate(spans).T

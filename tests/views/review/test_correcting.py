@@ -6,7 +6,7 @@ from sedlab.views.review.correcting import Correcting
 
 
 def on_test_part(workspace, run):
-    view = Correcting(workspace, run)
+    view = opened(Correcting(workspace, run))
     view.side.value = "test"
     return opened(view)
 
@@ -35,6 +35,12 @@ def test_deciding_each_error_leaves_none_and_undo_brings_them_back(view, run):
     assert BOLD not in view.log.content
     press(view, "u", "u", "u", "u")
     assert view.scores.to_dict() == run.scores.to_dict()
+
+
+def test_the_page_opens_on_the_labels_that_training_reads(workspace, run):
+    training = {recording.name for recording in run.dataset().train.recordings}
+    for name in ("long", "folds"):
+        assert set(opened(Correcting(workspace, workspace.run(name))).trial.recordings) == training
 
 
 def test_relabelling_and_resizing_stay_on_the_event(view):

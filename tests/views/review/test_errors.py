@@ -92,7 +92,7 @@ def test_only_what_is_in_sight_of_an_hour_is_sent(view, tmp_path, monkeypatch):
     soundfile.write(path, np.zeros(3600 * 1000, np.int16), 1000)
     scores = np.zeros((36_000, 3), np.float32)
     scores[20_000] = 1
-    monkeypatch.setattr(view.trial, "frame_scores", lambda name: scores)
+    monkeypatch.setattr(view.trial, "refined", lambda name: scores)
     view.trial.recordings[name] = sedlab.datasets.Recording(name, path, 3600, 1000, 1)
     view.listener.show(view.trial, view.matches)
     assert len(view.listener.curve.data["start"]) <= COLUMNS

@@ -9,7 +9,6 @@ from support.planted import BOLD, FORMULA, QUICK
 
 import sedlab
 from sedlab.decoding import Decoding
-from sedlab.systems.detector import Detector
 from sedlab.views.review.trial import STALE, Trial, try_run
 from sedlab.views.review.tuner import Tuner
 
@@ -45,19 +44,22 @@ def test_folds_that_differ_in_hop_and_classes_are_aligned(run):
     coarse = dataclasses.replace(trial.detector, front=front, hop=0.2, classes=("0", *trial.classes[1:]))
     parts = {1: trial.part.only([first]), 2: trial.part.only([second])}
     mixed = Trial(run, "training", parts, {1: trial.detector, 2: coarse}, final=True)
-    own = mixed.frame_scores(second)
+    own = mixed.refined(second)
     np.testing.assert_array_equal(mixed.class_scores(second, FORMULA), own[:, 1].repeat(2))
     assert not mixed.class_scores(second, BOLD).any()
 
 
 @pytest.mark.parametrize("name", ["long", "folds"])
-@pytest.mark.parametrize("whole", [True, False])
-def test_tuning_gives_the_events_of_the_tuned_detectors(workspace, monkeypatch, name, whole):
-    monkeypatch.setattr(Detector, "decodes_whole", whole)
-    trial = try_run(workspace.run(name))
+def test_tuning_gives_the_events_of_the_tuned_detectors(workspace, name):
+    run = workspace.run(name)
+    trial = try_run(run)
     changes = {BOLD: Decoding(threshold=0.01, gap=0.3), FORMULA: Decoding(threshold=1)}
     tuner = Tuner(trial, changes)
-    expected = trial.decode({fold: detector.tuned(changes) for fold, detector in trial.detectors.items()})
+    expected = pd.concat(
+        run.detector_of(fold).tuned(changes).detect(recording.path).assign(filename=recording.name)
+        for fold in run.spec.folds
+        for recording in run.dataset(fold).test.recordings
+    )
     assert sorted(tuner.events.to_numpy().tolist()) == sorted(expected.to_numpy().tolist())
     assert FORMULA not in set(tuner.events["event_label"])
 
@@ -65,3 +67,21 @@ def test_tuning_gives_the_events_of_the_tuned_detectors(workspace, monkeypatch, 
         tuner.tune(label, tuner.trained[label])
     assert not tuner.changes
     assert trial.scorer.scores(tuner.events).to_dict() == trial.scores.to_dict()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"system": "mlp", "epochs": 2},
+        {"system": "integrated", "epochs": 1, "batches": 2, "networks": 1, "rbm": False},
+    ],
+    ids=lambda options: options["system"],
+)
+def test_other_systems_decode_again_to_their_own_events(tmp_path, planted, options):
+    run = sedlab.train(planted, out=tmp_path / "run", **options)
+    trial = try_run(run)
+    changes = dict.fromkeys(trial.classes, Decoding(threshold=0.05))
+    paths = [recording.path for recording in trial.part.recordings]
+    expected = sedlab.detect(run.detector.tuned(changes), *paths)
+    assert not trial.caveat
+    assert list(Tuner(trial, changes).events["onset"]) == list(expected["onset"]) != []
