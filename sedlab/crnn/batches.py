@@ -56,7 +56,7 @@ class Pool:
         return [rows[rows[:, 0] == label, 1:] for label in np.unique(rows[:, 0])]
 
     def pick(self, rng: np.random.Generator, frames: int) -> tuple[Clip, int]:
-        """A clip and a first frame: anywhere or, half the time, near an onset, so that rare classes are met."""
+        """A clip and a first frame: anywhere or, half the time, near an onset of a random class."""
         if self.places and rng.random() < 0.5:
             index, onset = rng.choice(self.places[rng.integers(len(self.places))])
             return self.clips[index], onset - int(rng.integers(frames))

@@ -82,7 +82,7 @@ def _block(inputs: int, filters: int, kernel: tuple[int, int], stride: tuple[int
 
 
 class SmallBody(nn.Module):
-    """Strided convolutions, and a GRU that adds context at a quarter of their rate. Gain has no effect on it."""
+    """Strided convolutions, and a GRU that adds context at a quarter of their rate. Gain has no effect."""
 
     stride, width = STRIDES["small"], 128
 

@@ -123,7 +123,8 @@ def _hear(crnn: CrnnDetector, path: Path) -> np.ndarray:
 
 
 def _detector(run: Run) -> IntegratedDetector:
-    assert isinstance(detector := run.detector, IntegratedDetector)
+    detector = run.detector
+    assert isinstance(detector, IntegratedDetector)
     return detector
 
 

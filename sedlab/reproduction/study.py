@@ -20,7 +20,7 @@ from sedlab.scoring import Rule
 
 @dataclass(frozen=True)
 class Row:
-    """Each figure is ours, or None where its data is absent. A row that the paper lacks has none `published`."""
+    """A figure is None where its data is absent. A row that the paper lacks has none `published`."""
 
     name: str
     figures: Sequence[float | None]
@@ -102,7 +102,7 @@ class Study:
         )
 
     def run(self, name: str, system: str, *, crossval: bool = False, **fixed: Any) -> Run:
-        """The finished run of this name: found, resumed or made. `fixed` are the settings that define its rows."""
+        """The finished run of this name: found, resumed or made. `fixed` settings define its rows."""
         settings, path = {**self.changes[system], **fixed}, self.out / name
         spec, _ = specify(
             self.dataset,

@@ -1,4 +1,4 @@
-"""The top-down system of Kothinti et al. (2019): a mean-teacher CRNN, with events read from its posteriors."""
+"""The top-down system of Kothinti et al. (2019): events from a mean-teacher CRNN's posteriors."""
 
 from sedlab.crnn import require_torch
 from sedlab.systems.parts.boundaries_training import train_boundaries

@@ -75,7 +75,7 @@ def single_class(weak: Part) -> list[Recording]:
 
 
 def pseudo_labelled(task: Task, boundaries: Boundaries) -> Part:
-    """Section 2.2: the weak clips of one class, with what the derivative salience finds in them as its events."""
+    """Section 2.2: the weak clips of one class, with the events that the derivative salience finds."""
     clips = single_class(task.data.weak)
     curves = task.map(boundaries.curves, [clip.path for clip in clips], "Pseudo-labels")
     rows = [

@@ -62,13 +62,11 @@ class CrnnDetector(Detector):
         return self.excerpt // 4 // GRAIN * GRAIN
 
     def _block(self, frames: np.ndarray) -> np.ndarray:
-        """The networks never hear the rows of zeros beyond a recording's ends. Digital silence scores 0."""
+        """The networks never hear the rows of zeros beyond a recording's ends."""
         stride, context = STRIDES[self.network], self._context
         real = frames.any(axis=1)
         posteriors = np.mean([network.posteriors(frames[real]) for network in self._networks], axis=0)
-        loud = real & (frames.max(axis=1) > np.log(2 * self.mel.floor))
-        heard = loud[context : len(frames) - context].reshape(-1, stride).any(axis=1)
-        return posteriors[real[:context].sum() // stride :][: len(heard)] * heard[:, None]
+        return posteriors[real[:context].sum() // stride :][: (len(frames) - 2 * context) // stride]
 
     @cached_property
     def _networks(self) -> list["Network"]:
