@@ -15,7 +15,9 @@ from support.browser import served, tab
 GENERATIONS, CLASS = 120, "footsteps"
 
 with tempfile.TemporaryDirectory() as scratch:
-    run = sedlab.train("demo", out=Path(scratch, "runs", "demo-jneat-1"), paused=True).step(GENERATIONS)
+    run = sedlab.train("demo", out=Path(scratch, "runs", "demo-jneat-1"), paused=True)
+    while len(run.history(track=CLASS)[0]) < GENERATIONS and run.state.live:
+        run.step(20)
     with served("runs", cwd=scratch) as server, tab({"width": 1440, "height": 1000}) as page:
         page.goto(server.url)
         page.locator(f"[data-key='class:{CLASS}']").click()
@@ -26,6 +28,6 @@ with tempfile.TemporaryDirectory() as scratch:
         page.locator("header > span").evaluate("(folder) => folder.remove()")
         picture = Image.open(io.BytesIO(page.screenshot(full_page=True)))
     run.stop()
-picture.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(
-    Path(__file__).with_suffix(".png"), optimize=True
+picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=5).save(
+    Path(__file__).with_suffix(".png")
 )

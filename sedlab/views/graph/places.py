@@ -57,7 +57,7 @@ class Places:
         return rungs[int(np.argmax(_nearest(rungs, places)))]
 
     def _inside(self, node: Node, network: Network, places: dict[int, Point]) -> Point:
-        """A free place, as far right as the node's layer is deep, and level with its neighbours."""
+        """A free place: as far right as its layer is deep, near its neighbours and off their synapses."""
         ends = [(s.source, s.target) for s in network.synapses if node.id in (s.source, s.target)]
         levels = [places[end][1] for pair in ends for end in pair if end in places]
         depth = node.layer / max(one.layer + (one.kind is Kind.HIDDEN) for one in network.nodes)
@@ -65,10 +65,25 @@ class Places:
         grid = np.mgrid[LEFT + 44 : self.width - RIGHT - 30 : 9, TOP + 12 : self.height - BOTTOM - 12 : 9]
         free = grid.reshape(2, -1).T
         crowding = np.maximum(_ELBOW - _nearest(free, places), 0)
-        x, y = free[np.argmin(np.hypot(*((free - ideal) * (2, 1)).T) + crowding**2 / 3)].tolist()
+        lines = [
+            (places[s.source], places[s.target])
+            for s in network.synapses
+            if {s.source, s.target} <= {*places}
+        ]
+        covering = np.maximum(_PITCH - _nearest_line(free, lines), 0)
+        cost = np.hypot(*((free - ideal) * (2, 1)).T) + crowding**2 / 3 + 4 * covering
+        x, y = free[np.argmin(cost)].tolist()
         return x, y
 
 
 def _nearest(points: np.ndarray | list[Point], places: dict[int, Point]) -> np.ndarray:
     """The distance from each point to the closest of the places."""
     return np.linalg.norm(np.array(points)[:, None] - np.array([*places.values()]), axis=2).min(axis=1)
+
+
+def _nearest_line(points: np.ndarray, lines: list[tuple[Point, Point]]) -> np.ndarray:
+    """The distance from each point to the closest of some line segments."""
+    starts, ends = (np.reshape(lines, (-1, 2, 2)) @ (1, 1j)).T
+    offsets, ways = (points @ (1, 1j))[:, None] - starts, ends - starts
+    shares = np.clip((offsets * ways.conj()).real / (np.abs(ways) ** 2 + 1e-9), 0, 1)
+    return np.abs(offsets - shares * ways).min(axis=1, initial=np.inf)
