@@ -1,7 +1,10 @@
 """Commands that use a detector."""
 
+import contextlib
 import functools
+import gc
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -68,6 +71,18 @@ def export(
     print(write_c(_detector(run), out))
 
 
+@contextlib.contextmanager
+def _starting_up() -> Iterator[None]:
+    """Imports make many objects and no garbage. Sweeping them, here and at exit, takes half a second."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_starting_up()
 def _detector(run: Path) -> "Detector":
     from sedlab.cli.terminal import say
     from sedlab.runs import detectors, layout

@@ -130,6 +130,15 @@ def test_settings_inspect_and_salience(call):
     assert len(sedlab.read_labels("found.tsv")) >= 3
 
 
+def test_export_and_report_of_an_evolved_run(call):
+    shutil.copytree(Path(__file__).parents[1] / "runs/saved/format-1/jneat", "evolved")
+    status, out, _ = call("export evolved --to c --out device")
+    assert (status, bool(list(Path("device").glob("*.c")))) == (0, True)
+    assert "bytes" in out
+    assert call("report run")[:2] == (0, "run/report.html\n")
+    assert "<audio" in Path("run/report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [

@@ -10,6 +10,7 @@ SMALL = {
     "generations": 4,
     "population": 12,
     "add_node": 0.5,
+    "updates": 3,
     "epochs": 2,
     "units": 4,
     "bands": 16,
