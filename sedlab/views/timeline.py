@@ -25,7 +25,6 @@ MOST_LANES = 12
 SHORTEST_SOUND = 0.3  # seconds: a shorter event is played with its surroundings
 MARGIN = 110  # pixels left of every plot
 _DEPTH = 120  # dB in a picture, which is sent as bytes
-_CONTRAST = 60  # dB from black to white, at first
 _TICKS = np.array([0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128]) * 1000
 _MARK: dict[str, list] = {
     "onset": [],
@@ -64,6 +63,7 @@ class Timeline(View):
         self._analyse, self._on_select = analyse, on_select
         self._pictured: tuple | None = None
         self._lanes: list[str] = []
+        self._automatic = True  # each recording sets the contrast, until the user does
         self.x_range = models.Range1d(0, 1, bounds=(0, 1), min_interval=0.01)
         self._playhead = models.Span(
             dimension="height", line_color="#00b7d4", line_width=2, level="overlay", name=uuid.uuid4().hex
@@ -91,9 +91,7 @@ class Timeline(View):
     def _build_picture(self, height: int) -> None:
         self.picture = self.add_plot(height=height, label="kHz", name="picture", y_range=models.Range1d(0, 1))
         self.picture.grid.visible = False
-        self._colours = models.LinearColorMapper(
-            palette=Magma256, low=255 * (1 - _CONTRAST / _DEPTH), high=255
-        )
+        self._colours = models.LinearColorMapper(palette=Magma256, low=0, high=255)
         self.picture.image("image", x="x", y=0, dw="dw", dh=1, source=self.image, color_mapper=self._colours)
         self.picture.yaxis.ticker = models.FixedTicker(ticks=[])
         # Bokeh tells every figure that shares the range, so one listener hears all pans and zooms.
@@ -128,10 +126,11 @@ class Timeline(View):
         self.band = pn.widgets.RangeSlider(label="kHz", start=0, end=8, value=(0, 8), step=0.05, **slider)
         self.band.param.watch(self.guarded(lambda event: self._draw()), "value_throttled")
         self.contrast = pn.widgets.IntSlider(
-            label="Range in dB", start=20, end=_DEPTH, value=_CONTRAST, **slider
+            label="Range in dB", start=20, end=_DEPTH, value=_DEPTH, **slider
         )
         code = f"colours.low = 255 * (1 - cb_obj.value / {_DEPTH})"
         self.contrast.jscallback(args={"colours": self._colours}, value=code)
+        self.contrast.param.watch(lambda event: setattr(self, "_automatic", False), "value_throttled")
         self._zooms = []
         for label, factor in {"Zoom in": 0.4, "Zoom out": 2.5, "Whole": np.inf}.items():
             button = pn.widgets.Button(label=label, margin=(5, 2), align="end")
@@ -232,8 +231,12 @@ class Timeline(View):
         wanted = (self.path, *self.window, 1000 * low, 1000 * max(high, low + 0.05))
         if self.path is None or wanted == self._pictured:
             return
-        picture, self._pictured = self._analyse(*wanted), wanted  # type: ignore[arg-type]
+        picture = self._analyse(*wanted)  # type: ignore[arg-type]
         levels = picture.levels - max(picture.levels.max(), -_DEPTH / 2)
+        if self._automatic and (self._pictured is None or self._pictured[0] != self.path):
+            self.contrast.value = int(np.clip(6 - np.quantile(levels[:, ::8], 0.15), 20, 80))
+            self._colours.low = 255 * (1 - self.contrast.value / _DEPTH)
+        self._pictured = wanted
         image = np.clip(255 * (1 + levels / _DEPTH), 0, 255).astype(np.uint8, order="C")
         start, stop = self.window
         self.image.data = {"image": [image], "x": [start], "dw": [stop - start]}

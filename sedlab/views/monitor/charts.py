@@ -42,7 +42,7 @@ class Chart:
 def fit(range: models.Range1d, values: np.ndarray) -> None:
     """Gives `values` room, in round steps, so that the axis seldom changes: that lays the page out again."""
     low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
-    unit = 2.0 ** math.floor(math.log2(max(high - low, abs(high) / 50, 1e-6) / 4))
+    unit = 2.0 ** math.floor(math.log2(max(high - low, abs(high) / 50, 0.02) / 4))
     range.update(
         start=(math.ceil(low / unit - 0.35) - 1) * unit, end=(math.floor(high / unit + 0.35) + 1) * unit
     )

@@ -10,7 +10,7 @@ import panel as pn
 
 from sedlab import events
 from sedlab.datasets import Dataset, Recording
-from sedlab.runs import Run
+from sedlab.runs import Run, State
 from sedlab.systems.detector import Detector
 from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.views import theme
@@ -41,7 +41,7 @@ class Listening(View):
         self._dataset: Dataset | None = None
         self._offered: dict[str, Recording] = {}
         self._used: Any = None
-        self._rested = 0.0
+        self._rested, self._tested = 0.0, False
 
     def layout(self) -> Any:
         return theme.card(theme.row(self.header, self.select), self.timeline)
@@ -49,6 +49,7 @@ class Listening(View):
     def open(self, run: Run, fold: int) -> None:
         self.notice.show("")
         self._dataset = self.recording = None
+        self._opened_on = run, fold
         self.classes, self.select.options = run.spec.classes, []
         self.header.show(theme.heading("Recording"))
         self.timeline.__panel__().visible = False
@@ -67,6 +68,7 @@ class Listening(View):
     def _show(self) -> None:
         if self._dataset is not None and self.select.value in self._offered:
             self.recording = self._offered[self.select.value]
+            self._tested = self.recording in self._dataset.test.recordings
             self.inputs, self._used, self._rested = None, None, 0
             self.timeline.show(self.recording.path)
             self.timeline.__panel__().visible = True
@@ -78,14 +80,18 @@ class Listening(View):
         if not (detector and recording) or wanted == self._used or time.monotonic() < self._rested:
             return
         self._used, self._rested, inputs = wanted, time.monotonic() + 60, self.inputs
+        (run, fold), tested = self._opened_on, self._tested
 
         def detect() -> tuple:
             began, known = time.thread_time(), inputs
-            if isinstance(detector, EvolvedDetector):
+            final = run.state is State.FINISHED and detector is run.detector_of(fold)
+            if final and tested:
+                scores = run.frame_scores(recording.name, fold)
+            elif final or not isinstance(detector, EvolvedDetector):
+                scores = detector.frame_scores(recording.path)
+            else:
                 known = detector.front.inputs(recording.path) if inputs is None else inputs
                 began, scores = time.thread_time(), detector.scores_of(known)
-            else:
-                scores = detector.frame_scores(recording.path)
             found = detector.decode(scores, name=recording.name, duration=recording.duration)
             return recording, found, what, known, min((time.thread_time() - began) / POLLING_SHARE, 60)
 
@@ -102,7 +108,7 @@ class Listening(View):
         """Draws the reference events, and those `found` below them."""
         if self._dataset is None or self.recording is None:
             return
-        part = self._dataset.test if self.recording in self._dataset.test.recordings else self._dataset.train
+        part = self._dataset.test if self._tested else self._dataset.train
         reference = part.events_of(self.recording)
         marks = pd.concat([reference.assign(half="upper"), found.assign(half="lower")], ignore_index=True)
         labels, detected = marks["event_label"].tolist(), (marks["half"] == "lower").tolist()
