@@ -18,6 +18,7 @@ from sedlab.views.workspace import Workspace, recordings
 
 BINS = 24  # of a class's lengths
 _HINT = "folder, a column, or a pattern"
+_OWN = Markup('<p class="muted">To add a folder of your own: <code>sedlab serve --data FOLDER</code></p>')
 
 
 class DataView(View):
@@ -49,7 +50,12 @@ class DataView(View):
         self._ask()
 
     def layout(self) -> Any:
-        return theme.column(theme.card(theme.row(self.source, self.group), self.headline), self.body)
+        return theme.column(
+            theme.card(
+                theme.row(self.source, self.group, sheet(_OWN, align="end", margin=10)), self.headline
+            ),
+            self.body,
+        )
 
     def hear(self, label: str) -> None:
         """Plays the class's next event."""

@@ -44,22 +44,26 @@ _PAGE = Markup("""<!DOCTYPE html>
 
 
 def write_report(run: Run, path: str | Path) -> None:
-    """Scores, confusions, learning curves, settings, and playable excerpts of the run's audio."""
+    """Writes `report`, in place of an earlier one but of no other kind of file."""
     path = Path(path)
     if layout.owns(path) or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
         raise SedlabError(f"{path}: a report replaces only an HTML file: choose another name")
+    archive.write_atomically(path, report(run).encode())
+
+
+def report(run: Run) -> str:
+    """Scores, confusions, learning curves, settings, and playable excerpts of the run's audio."""
     if run.detector is None:
         raise SedlabError(f"{run.path}: the run has no detector yet: resume it")
     results, examples = _results(run)
     sheets = (theme.ASSETS / f"{name}.css" for name in ("html", "review", "report"))
-    page = _PAGE.format(
+    return _PAGE.format(
         name=run.path.name,
         spec=run.spec,
         version=sedlab.__version__,
         style=Markup("".join(sheet.read_text(encoding="utf-8") for sheet in sheets)),
         sections=joined([results, _learning(run), examples, _settings(run)]),
     )
-    archive.write_atomically(path, page.encode())
 
 
 def _results(run: Run) -> tuple[Markup, Markup]:

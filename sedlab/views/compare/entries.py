@@ -59,9 +59,16 @@ def unlike(first: Entry, second: Entry) -> str:
     """Why two runs' scores cannot be held against each other; empty where they can."""
     if first.spec.rule != second.spec.rule:
         return "scored by different rules"
-    if first.spec.fingerprint != second.spec.fingerprint:
-        return "run on different audio, labels or splits"
-    return "tested on different folds" if first.spec.folds != second.spec.folds else ""
+    same_data = (first.spec.fingerprint, first.spec.folds) == (second.spec.fingerprint, second.spec.folds)
+    same_test = first.scores and second.scores and _reference(first.scores) == _reference(second.scores)
+    return "" if same_data or same_test else "tested on different recordings or labels"
+
+
+def _reference(scores: Scores) -> tuple[int, list[dict[str, int]]]:
+    """What scores tell of their test part. Correcting training labels alone leaves it as it was."""
+    tallies = (scores.segment.classes, scores.event.classes)
+    counts = [{label: one.reference for label, one in tally.items() if one.reference} for tally in tallies]
+    return scores.recordings, counts
 
 
 def runs_table(entries: Sequence[Entry], colours: Mapping[str, str]) -> Markup:

@@ -21,8 +21,8 @@ DEPTHS = (20, 60)  # the fewest and the most dB in a thumbnail, whose background
 _PALETTE = np.array([ImageColor.getrgb(colour) for colour in Magma256], np.uint8)
 _CARD = Markup(
     '<figure class="event {mark}" data-key="{row}" tabindex="0">'
-    '<div><img src="{picture}" alt="spectrogram">{bars}</div>{control}'
-    '<figcaption title="{what}, in {name}"><b>{what}</b><span>{why}</span>'
+    '<div><img src="{picture}" alt="spectrogram">{bars}<small>{outcome}</small></div>{control}'
+    '<figcaption title="{what}, in {name}"><b>{label}</b><span>{why}</span>'
     "<span>{onset:.2f} s in {file}</span></figcaption></figure>"
 )
 
@@ -46,6 +46,8 @@ def card(trial: Trial, matches: pd.DataFrame, row: int, control: Markup, *, chos
         bars=joined(bars),
         control=control,
         what=described(match),
+        outcome=match["outcome"],
+        label=" \N{RIGHTWARDS ARROW} ".join(match[[f"{side}_label" for side in SIDES]].dropna().unique()),
         why=cause(match, other, trial.scorer.rule),
         onset=match["onset"],
         name=recording.name,

@@ -1,6 +1,5 @@
 """Correcting labels while listening to errors, and training again from them."""
 
-import functools
 import weakref
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +8,6 @@ from urllib.parse import quote
 
 import pandas as pd
 import panel as pn
-from bokeh import models
 from markupsafe import Markup
 
 from sedlab.datasets import Correction, Corrections, Event
@@ -18,19 +16,20 @@ from sedlab.runs import WHOLE, Run
 from sedlab.scoring import Scorer
 from sedlab.views import theme
 from sedlab.views.html import message, table
+from sedlab.views.review.editor import Editor
 from sedlab.views.review.errors import Errors
-from sedlab.views.review.selection import FALSE_ALARM, SUBSTITUTION, described, partner
+from sedlab.views.review.selection import FALSE_ALARM, SUBSTITUTION, partner
 from sedlab.views.review.tables import footnote, score_tiles, sheet
 from sedlab.views.review.trial import Side, Trial
 from sedlab.views.workspace import Workspace
 
 FLATTERING = "Test labels were corrected with this detector's output in sight, which can flatter it."
-_CHOOSE = theme.heading("No event is chosen", "Click a card or a bar, or press an arrow key.")
 _EFFECTS = {
     FALSE_ALARM: "Accept adds it to the labels. Reject leaves it out.",
     SUBSTITUTION: "Accept takes the detector's class. Reject removes the label.",
 }
-_KEYS = Markup("<kbd>a</kbd> accept &nbsp;<kbd>r</kbd> reject &nbsp;<kbd>u</kbd> undo")
+_OF_A_LABEL = "Accept keeps the label. Reject removes it."
+_OF_A_MISTIMED = "Accept gives its times to the label above it. Reject keeps that label."
 _SAFE = "The original files are never changed."
 _SHOWN = 200  # decisions in the list
 
@@ -46,8 +45,9 @@ class Correcting(Errors):
         self.corrections: Corrections | None = None
         self._shown: tuple[Correction, ...] = ()
         self._saved: tuple[tuple[Correction, ...], Path] | None = None
-        self.subject, self.outcome, self.log = sheet(), sheet(), sheet(tallest=160)
-        self.stage.insert(1, theme.card(self.subject, self._build_editor()))
+        self.outcome, self.log = sheet(), sheet(tallest=160)
+        self.editor = Editor(self.listener.timeline.picture, self.guarded(self._decide))
+        self.stage.insert(1, theme.card(self.editor.html))
         buttons = [self._button("Undo", self.undo), self._button("Save as new labels", self.save)]
         buttons.append(self._button("Train again", self.train_again, color="primary"))
         self.numbers.insert(
@@ -55,35 +55,9 @@ class Correcting(Errors):
         )
 
     def _button(self, label: str, action: Callable[[], Any], **options: Any) -> pn.widgets.Button:
-        button = pn.widgets.Button(label=label, margin=(5, 3), align="end", **options)
+        button = pn.widgets.Button(label=label, margin=(5, 3), **options)
         button.on_click(self.guarded(lambda event: action()))
         return button
-
-    def _build_editor(self) -> Any:
-        field: dict[str, Any] = {"margin": (5, 3, 5, 18)}
-        self.new_label = pn.widgets.AutocompleteInput(
-            label="Class", restrict=False, min_characters=0, case_sensitive=False, width=150, **field
-        )
-        self.onset = pn.widgets.FloatInput(label="Onset (s)", step=0.01, width=90, **field)
-        self.offset = pn.widgets.FloatInput(label="Offset (s)", step=0.01, width=90, margin=(5, 3))
-        self._box = models.Range1d(-2, -1, name="box")
-        tool = models.RangeTool(x_range=self._box, start_gesture="none")
-        tool.overlay.update(
-            fill_color="white", fill_alpha=0.12, line_color="white", line_dash=[], line_width=1.5
-        )
-        self.listener.timeline.picture.add_tools(tool)
-        for end, widget in {"start": self.onset, "end": self.offset}.items():
-            self._box.on_change(end, functools.partial(_dragged, widget))
-        self.editor = theme.row(
-            self._button("Accept", self.accept),
-            self._button("Reject", self.reject),
-            self.new_label,
-            self._button("Relabel", self.relabel),
-            self.onset,
-            self.offset,
-            self._button("Resize", self.resize),
-        )
-        return self.editor
 
     def key_actions(self) -> dict[str, Callable[[], Any]]:
         return super().key_actions() | {"a": self.accept, "r": self.reject, "u": self.undo}
@@ -110,9 +84,8 @@ class Correcting(Errors):
         assert self.corrections
         self._shown = self.corrections.history
         super().rematch()
-        self.new_label.options = sorted(self.scores.classes if self.scores else ())
         self.log.show(_log(self._shown))
-        self._show_subject()
+        self.editor.clear()
 
     def poll(self) -> None:
         super().poll()
@@ -130,8 +103,13 @@ class Correcting(Errors):
         self.headline.show(figures + footnote(trial, caveat))
 
     def choose(self, row: int, *, play: bool = True) -> None:
+        assert self.scores
         super().choose(row, play=play)
-        self._show_subject()
+        match = self.matches.loc[row]
+        effect = (
+            _EFFECTS.get(match["outcome"], _OF_A_LABEL) if self._mistimed(match) is None else _OF_A_MISTIMED
+        )
+        self.editor.show(match, effect, self.scores.classes)
 
     def accept(self) -> None:
         corrections, match = self._chosen()
@@ -150,14 +128,12 @@ class Correcting(Errors):
 
     def relabel(self) -> None:
         corrections, match = self._chosen()
-        corrections.relabel(_event(match), self.new_label.value or "")
+        corrections.relabel(_event(match), self.editor.typed["label"])
         self._return_to(corrections.history[-1].added or _event(match))
 
     def resize(self) -> None:
         corrections, match = self._chosen()
-        if self.onset.value is None or self.offset.value is None:
-            raise SedlabError("an event needs an onset and an offset")
-        corrections.resize(_event(match), self.onset.value, self.offset.value)
+        corrections.resize(_event(match), *self.editor.times)
         self._return_to(corrections.history[-1].added or _event(match))
 
     def undo(self) -> None:
@@ -225,27 +201,9 @@ class Correcting(Errors):
             distance = (near["onset"] - event.onset).abs() + (near["offset"] - event.offset).abs()
             self.choose((distance + 1e-3 * (near["event_label"] != event.event_label)).idxmin(), play=play)
 
-    def _show_subject(self) -> None:
-        for widget in self.editor:
-            widget.disabled = self.current is None
-        heading, span = _CHOOSE, (-2.0, -1.0)
-        if self.current is not None:
-            match = self.matches.loc[self.current]
-            effect = _EFFECTS.get(match["outcome"], "Accept keeps the label. Reject removes it.")
-            if self._mistimed(match) is not None:
-                effect = "Accept gives its times to the label above it. Reject keeps that label."
-            heading = theme.heading(described(match), f"{effect} To resize, drag its edges.")
-            self.new_label.value, span = match["event_label"], (match["onset"], match["offset"])
-            self.onset.value, self.offset.value = span
-        self._box.update(start=span[0], end=span[1])
-        self.subject.show(
-            Markup('<div class="spread">{}<span class="muted">{}</span></div>').format(heading, _KEYS)
-        )
-
-
-def _dragged(widget: pn.widgets.FloatInput, attr: str, old: float, new: float) -> None:
-    if new >= 0 and new != widget.value:
-        widget.value = round(new, 3)
+    def _decide(self, action: str) -> None:
+        if action in ("accept", "reject", "relabel", "resize"):
+            getattr(self, action)()
 
 
 def _event(match: pd.Series) -> Event:

@@ -1,15 +1,18 @@
 """Listening to errors: from a number in a table to the events behind it."""
 
+import io
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
+import panel as pn
 from markupsafe import Markup
 
 from sedlab.runs import Run
 from sedlab.scoring import Scorer
 from sedlab.views import theme
 from sedlab.views.html import joined
+from sedlab.views.report import report
 from sedlab.views.review.cards import card
 from sedlab.views.review.keys import Keys
 from sedlab.views.review.listener import Listener
@@ -50,6 +53,16 @@ class Errors(ReviewPage):
             width=470,
             sizing_mode=None,
         )
+        self.download = pn.widgets.FileDownload(
+            label="Report",
+            filename="report.html",
+            callback=self._report,
+            visible=False,
+            margin=5,
+            align="end",
+        )
+        self.body.link(self.download, visible="visible")
+        self.bar.insert(1, self.download)
         self.body.objects = [self.keys, theme.row(self.numbers, self.stage)]
 
     def key_actions(self) -> dict[str, Callable[[], Any]]:
@@ -104,6 +117,10 @@ class Errors(ReviewPage):
         if row in self.listed.index:
             self._first = self.listed.index.searchsorted(row) // CARDS * CARDS
         self._show_cards()
+
+    def _report(self) -> io.StringIO:
+        assert self.trial
+        return io.StringIO(report(self.trial.run))
 
     def _click(self, key: str) -> None:
         if key in ("back", "on"):

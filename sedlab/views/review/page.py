@@ -40,6 +40,7 @@ class ReviewPage(View):
         self.picker = RunPicker(workspace, run)
         sides = {"Test part": "test", "Training part": "training"}
         self.side = pn.widgets.RadioButtonGroup(options=sides, margin=5, align="end")
+        self.bar = theme.row(self.picker, self.side)
         self.headline = sheet(margin=(0, 5))
         self.state = Html()
         self.body = theme.column(visible=False)
@@ -50,9 +51,7 @@ class ReviewPage(View):
         self.side.param.watch(self.guarded(lambda event: self._ask()), "value")
 
     def layout(self) -> Any:
-        return theme.column(
-            theme.card(theme.row(self.picker, self.side), self.headline), self.state, self.body
-        )
+        return theme.column(theme.card(self.bar, self.headline), self.state, self.body)
 
     def poll(self) -> None:
         self.picker.poll()

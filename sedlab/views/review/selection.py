@@ -76,7 +76,7 @@ def partner(matches: pd.DataFrame, match: pd.Series) -> pd.Series | None:
 def cause(match: pd.Series, other: pd.Series | None, rule: Rule) -> str:
     """How the detection differs from the label, given the match's `partner`."""
     if other is None:
-        return "not detected" if match["outcome"] == MISS else f"confidence {match['confidence']:.2f}"
+        return "no detection fits" if match["outcome"] == MISS else f"confidence {match['confidence']:.2f}"
     label, detection = (match, other) if match["outcome"] == MISS else (other, match)
     edge, verb = (
         ("onset", "starts") if abs(match["onset"] - other["onset"]) > rule.collar else ("offset", "ends")

@@ -27,6 +27,7 @@ from sedlab.views.review.trial import Trial
 
 STYLE = (Path(__file__).parents[1] / "assets/review.css").read_text(encoding="utf-8")
 MATRIX_CLASSES = 10  # beyond these, the least confused share one row and column
+FEW_RECORDINGS = 10
 FIGURES = {
     "segment_er": "Segment ER",
     "segment_f1": "Segment F1",
@@ -56,10 +57,10 @@ def formatted(name: str, value: float | None) -> str:
 
 
 def change(name: str, value: float | None, before: float | None) -> Markup:
-    """A signed difference, marked as better or worse. Nothing where there is none."""
-    if value is None or before is None or not abs(step := value - before) > 1e-9:
-        return Markup()
+    """A signed difference, marked as better or worse. Nothing where it rounds to zero."""
     rate = name.endswith("_er")
+    if value is None or before is None or not abs(step := value - before) >= (0.005 if rate else 0.0005):
+        return Markup()
     verdict = "better" if (step < 0) == rate else "worse"
     return Markup('<em class="{}">{}</em>').format(verdict, f"{step:+.2f}" if rate else f"{100 * step:+.1f}")
 
@@ -99,11 +100,16 @@ def caveats(*texts: str) -> Markup:
 
 def footnote(trial: Trial, *warnings: str) -> Markup:
     """What a trial's scores are of, and why they may mislead."""
-    scores, part = trial.scores, trial.side.capitalize()
+    scores, part, labels = trial.scores, trial.side.capitalize(), trial.part.events
     facts = f"{part} part, {scores.coverage}. Rule: {scores.rule}. Detector: {trial.detector.size}."
+    ranges = "Ranges are 95% bootstrap intervals over recordings"
+    ranges += ", and too narrow with so few." if scores.recordings < FEW_RECORDINGS else "."
     fitted = "The detector was fitted to these labels, wrong ones too, so these scores flatter it."
-    note = Markup('<p class="muted">{} Ranges are 95% bootstrap intervals over recordings.</p>').format(facts)
-    return note + caveats(trial.caveat, fitted * (trial.side == "training"), *warnings)
+    usual = (labels["offset"] - labels["onset"]).median()
+    lax = f"The rule is lax for events of about {usual:.2f} s: start a run with a shorter collar and segment."
+    doubts = trial.caveat, fitted * (trial.side == "training"), lax * bool(0 < usual < scores.rule.collar)
+    banner = Markup(" ").join(filter(None, (*warnings, *doubts)))
+    return Markup('<p class="muted">{} {}</p>').format(facts, ranges) + caveats(banner)
 
 
 def class_table(scores: Scores, matches: pd.DataFrame, chosen: Selection | None = None) -> Markup:

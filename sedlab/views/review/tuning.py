@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from sedlab.runs import Run, save_detector
 from sedlab.scoring import Scores
+from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.views import theme
 from sedlab.views.colours import CATEGORIES
 from sedlab.views.html import Html, joined, message, swatch, table
@@ -26,6 +27,7 @@ STILL_A_TEST = "Moving a slider here spends the test part. To keep a test score,
 TUNED_ON_TEST = Markup(
     "<b>These are no longer test scores:</b> the settings were chosen on these very recordings."
 )
+_EXPORT = Markup("<code>sedlab export</code> writes it as C.")
 _LEVELS = {"threshold": "Threshold", "peak": "Lowest peak"}
 _LENGTHS = {
     "min_length": "Minimum length (s)",
@@ -171,8 +173,9 @@ class Tuning(ReviewPage):
         path = self.workspace.new_path(f"{trial.run.path.name}-tuned", ".sedlab", under="detectors")
         save_detector(self.tuner.detector, path)
         title = "Saved the first fold's detector." if len(trial.detectors) > 1 else "Saved."
-        command = f"sedlab detect {shlex.quote(str(path))} AUDIO --out events.tsv"
-        self.saved.show(message("done", title, Markup("To use it: <code>{}</code>").format(command)))
+        use = Markup("<code>sedlab detect {} AUDIO --out events.tsv</code> uses it. {}")
+        export = _EXPORT if isinstance(trial.detector, EvolvedDetector) and not trial.detector.refiner else ""
+        self.saved.show(message("done", title, use.format(shlex.quote(str(path)), export)))
 
     def _rescore(self) -> None:
         assert self.tuner

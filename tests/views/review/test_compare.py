@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
-from support.planted import BOLD, NAMES, opened
+from support.planted import BOLD, NAMES, QUICK, opened
 
+import sedlab
+from sedlab.datasets import Corrections, Event
 from sedlab.views.compare.charts import learning_curves
-from sedlab.views.compare.entries import differing
+from sedlab.views.compare.entries import Entry, differing, unlike
 from sedlab.views.compare.page import Compare
 from sedlab.views.workspace import Workspace
 
@@ -43,8 +45,16 @@ def test_runs_that_were_tested_differently_are_not_passed_off_as_alike(view):
     assert "not like for like" not in view.legend.content
     assert "folds" not in view.sizes.source.data["name"]
     view.toggle("folds")
-    assert "tested on different folds" in view.legend.content
+    assert "tested on different recordings" in view.legend.content
     assert "share no test recording" in opened(view.pair).state.content
+
+
+def test_runs_that_differ_only_in_their_training_labels_are_alike(view, workspace, run):
+    corrections = Corrections(run.dataset())
+    corrections.reject(Event(*run.dataset().train.events.iloc[0]))
+    source = corrections.save(workspace.folder / "corrected")
+    again = sedlab.train(source, out=workspace.folder / "again", generations=1, **QUICK)
+    assert not unlike(view.entries["long"], Entry.of("again", again))
 
 
 def test_one_run_none_and_a_damaged_one(view, workspace, tmp_path):

@@ -45,9 +45,9 @@ def test_the_page_opens_on_the_labels_that_training_reads(workspace, run):
 
 def test_relabelling_and_resizing_stay_on_the_event(view):
     view.choose(view.listed.index[view.listed["outcome"] == "miss"][0])
-    view.new_label.value = "Möwe, juvenile"
+    view.editor.type("label", "Möwe, juvenile")
     view.relabel()
-    view.onset.value, view.offset.value = 7.5, 99
+    view.editor.box.update(start=7.5, end=99)
     view.resize()
     assert view.corrections.history[-1].added == ("audio/test1.wav", 7.5, 8, "Möwe, juvenile")
     assert view.matches.loc[view.current, "event_label"] == "Möwe, juvenile"
@@ -57,7 +57,10 @@ def test_bad_edits_get_a_message_and_change_nothing(view):
     press(view, "a")
     assert "choose an event first" in view.notice.content
     press(view, "ArrowRight")
-    view.onset.value = view.offset.value + 1
+    view.editor.type("onset", "")
+    view.guarded(view.resize)()
+    assert "needs an onset" in view.notice.content
+    view.editor.type("onset", "7.99")
     view.guarded(view.resize)()
     assert "cannot run from" in view.notice.content
     view.guarded(view.save)()
@@ -95,7 +98,7 @@ def test_accepting_a_mistimed_detection_moves_its_label_and_adds_none(view):
     row = view.matches.index[view.matches["outcome"] == "hit"][0]
     hit, count = view.matches.loc[row], len(view.corrections.events)
     view.choose(row)
-    view.offset.value = hit["estimate_offset"] + 0.75
+    view.editor.box.end = hit["estimate_offset"] + 0.75
     view.resize()
     assert view.gallery.content.count("ends 0.75 s early") == 2
     view.choose(view.listed.index[view.listed["onset"] == hit["estimate_onset"]][-1])

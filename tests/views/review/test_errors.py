@@ -106,3 +106,9 @@ def test_states_without_a_trial_say_what_to_do(tmp_path, workspace):
     stranger = opened(Errors(Workspace(workspace.folder)))
     assert "serve again with --data" in stranger.state.content
     assert not stranger.body.visible
+
+
+def test_a_collar_that_is_longer_than_the_events_is_pointed_out(view, workspace, planted):
+    assert "lax" not in view.headline.content
+    lax = workspace.start(str(planted), generations=1, **QUICK | {"collar": 2}).wait()
+    assert "The rule is lax" in opened(Errors(workspace, lax)).headline.content

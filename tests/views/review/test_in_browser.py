@@ -24,12 +24,15 @@ def server(tmp_path_factory, trained, planted):
 def test_a_number_leads_to_its_events_and_keys_to_the_next(server, page):
     page.goto(f"{server.url}/errors?run=long")
     page.locator(".matrix tr").last.get_by_text("1").click()
-    expect(page.locator("figure.chosen")).to_contain_text(f"false alarm: {BOLD}")
+    expect(page.locator("figure.chosen")).to_contain_text(f"false alarm▶{BOLD}")
     expect_sound(page)
     page.get_by_text("All", exact=True).click()
     expect(page.locator("figure")).to_have_count(3)
     page.keyboard.press("ArrowLeft")
-    expect(page.locator("figure.chosen")).to_contain_text(f"miss: {FORMULA}")
+    expect(page.locator("figure.chosen")).to_contain_text(f"miss▶{FORMULA}")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    assert "<audio" in download.value.path().read_text()
 
 
 def test_a_slider_changes_the_scores_and_the_detector_is_saved(server, page):
@@ -47,10 +50,17 @@ def test_a_slider_changes_the_scores_and_the_detector_is_saved(server, page):
 def test_labels_are_corrected_trained_on_and_compared(server, page):
     page.goto(f"{server.url}/corrections?run=long")
     page.get_by_role("button", name="Test part").click()
-    page.locator("figure", has_text=f"{COMMENT} detected as {FORMULA}").click()
+    page.locator("figure", has_text=f"{COMMENT} → {FORMULA}").click()
     expect(page.get_by_text("Accept takes the detector's class")).to_be_visible()
     page.keyboard.press("a")
     expect(page.get_by_role("cell", name=f"now {FORMULA}")).to_be_visible()
+    page.locator("figure", has_text="miss").click()
+    expect(page.get_by_text("Accept keeps the label")).to_be_visible()
+    page.get_by_label("Class").press_sequentially("ru")  # in a field, these keys decide nothing
+    typed = page.get_by_label("Class").input_value()
+    page.get_by_role("button", name="Relabel").click()
+    expect(page.get_by_role("cell", name=f"now {typed}")).to_be_visible()
+    expect(page.get_by_text("Decision (2)")).to_be_visible()
     page.get_by_role("button", name="Train again").click()
     address = page.get_by_role("link", name="Watch it").get_attribute("href")
 

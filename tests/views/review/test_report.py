@@ -18,7 +18,7 @@ def test_the_report_opens_offline_and_plays(page, run, tmp_path):
     page.locator("canvas").first.wait_for()
     text = page.inner_text("body")
     assert f"{run.scores.segment.f1:.1%}" in text
-    assert f"false alarm: {BOLD}" in text
+    assert BOLD in text
     assert page.locator("audio").count() == run.scores.event.total.reference + run.scores.event.false_alarms
     sound = page.locator("audio").last.element_handle()
     sound.evaluate("(audio) => audio.play()")
