@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self, get_args, get_type_hints
 
 import msgspec
@@ -44,7 +44,7 @@ class Settings:
         return dataclasses.replace(self, **changes)
 
 
-_hints = functools.cache(get_type_hints)
+_hints: Callable[[type], dict[str, Any]] = functools.cache(get_type_hints)
 
 
 def _converted(name: str, value: Any, kind: Any) -> Any:

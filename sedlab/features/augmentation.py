@@ -4,8 +4,8 @@ import numpy as np
 
 from sedlab.features.texture import BACKGROUND, BANDS, LEVEL, REGIONS, TEXTURE
 
-STRETCH = 0.25  # the most that speed changes, as a natural log
-SHIFT = 2.0  # the most that pitch changes, in bands
+STRETCH = 0.15  # the most that speed changes, as a natural log
+SHIFT = 1.5  # the most that pitch changes, in bands
 GAIN, TILT, BALANCE = (
     1.0,
     0.5,

@@ -10,11 +10,11 @@ LIMIT = np.float32(30)  # every node's weighted sum is clamped to this, so no lo
 LEAK = np.float32(0.01)
 STEEPNESS = np.float32(4.9)
 # Lambert's continued fraction for tanh, as polynomials in x^2. It reaches 1 at TANH_EDGE, and is within 1e-5.
-TANH_ABOVE = tuple(np.float32([1, 990, 135135, 4729725, 34459425]))
-TANH_BELOW = tuple(np.float32([45, 13860, 945945, 16216200, 34459425]))
+TANH_ABOVE = tuple(np.array([1, 990, 135135, 4729725, 34459425], np.float32))
+TANH_BELOW = tuple(np.array([45, 13860, 945945, 16216200, 34459425], np.float32))
 TANH_EDGE = np.float32(6.29)
 
-ZERO, HALF, ONE = np.float32([0, 0.5, 1])
+ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
 class Activation(IntEnum):

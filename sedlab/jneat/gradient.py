@@ -9,7 +9,7 @@ from sedlab.jneat.mutation import WEIGHT_LIMIT
 from sedlab.jneat.program import CARRY, NORMALISE, RECALL, VOTE, Program, compile_genomes
 from sedlab.jneat.samples import Batch
 
-RATE = 0.05  # of the first step; it falls to zero over the rest
+RATE = 0.07  # of the first step; it falls to zero over the rest
 
 
 def refine(team: np.ndarray, batch: Batch, steps: int) -> None:

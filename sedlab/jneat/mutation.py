@@ -22,9 +22,8 @@ from sedlab.jneat.layers import deepen, relayer
 WEIGHT_LIMIT = 20.0
 NEW_WEIGHT = 0.3  # spread of a new synapse: small, so that new structure does little harm at first
 ACTIVATIONS = len(Activation)
-# As int64, so that passing one does not compile a function anew for that very value.
-INPUT, BIAS, HIDDEN, TANH, IDENTITY, NONE, FIRST = np.int64(
-    [Kind.INPUT, Kind.BIAS, Kind.HIDDEN, Activation.TANH, Activation.IDENTITY, -1, 0]
+INPUT, BIAS, HIDDEN, TANH, IDENTITY, NONE, FIRST = map(
+    np.int64, [Kind.INPUT, Kind.BIAS, Kind.HIDDEN, Activation.TANH, Activation.IDENTITY, -1, 0]
 )
 
 

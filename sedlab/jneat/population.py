@@ -101,7 +101,10 @@ class Populations:
 
     def sizes(self) -> tuple[tuple[tuple[int, int], ...], ...]:
         """For each population, the id and size of each species."""
-        return tuple(tuple(species[["id", "size"]].tolist()) for species in self.species)
+        return tuple(
+            tuple(zip(species["id"].tolist(), species["size"].tolist(), strict=True))
+            for species in self.species
+        )
 
     def individuals(self) -> list[list[Individual]]:
         """Every network of each population, from the most energy down."""

@@ -20,13 +20,15 @@ class JneatSettings(TinySettings, EvolutionSettings):
 PAPER = asdict(EvolutionSettings()) | PAPER_TINY
 DEFAULTS = JneatSettings(
     generations=150,
-    population=80,
+    population=40,
     species=5,
     cursors=128,
     steps=88,
     reward="smooth",
-    gradient_steps=8,
-    size_cost=5e-5,
+    gradient_steps=16,
+    add_node=0.08,
+    add_synapse=0.25,
+    size_cost=3e-5,
     max_synapses=130,
 )
 

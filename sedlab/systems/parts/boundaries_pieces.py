@@ -47,4 +47,4 @@ def shuffled_pieces(recordings: Iterable[Recording], longest: float, rng: np.ran
 
 def leading(pieces: Sequence[Piece], seconds: float) -> Sequence[Piece]:
     """The fewest first pieces that last for `seconds`, or all."""
-    return pieces[: np.searchsorted(np.cumsum([piece.duration for piece in pieces]), seconds) + 1]
+    return pieces[: int(np.searchsorted(np.cumsum([piece.duration for piece in pieces]), seconds)) + 1]

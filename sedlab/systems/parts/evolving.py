@@ -20,10 +20,12 @@ from sedlab.systems.parts.front import FrontEnd
 from sedlab.systems.parts.learned_fitting import frame_weights
 from sedlab.systems.parts.learned_front import LearnedFront
 from sedlab.systems.parts.learned_training import LearnedSettings, fit_learned_front
-from sedlab.systems.parts.paper_front import PAPER_FEATURES, fit_paper_front
+from sedlab.systems.parts.paper_front import PAPER_FEATURES, PaperFront, fit_paper_front
 from sedlab.systems.parts.refining import with_refiner
 from sedlab.systems.parts.tuning import Marker, tune_decodings
 from sedlab.systems.system import Phase, Snapshot, Task, Training
+
+EDGE_WEIGHT = 7  # of the frames beside an onset or offset, for networks on the learned front end
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +108,7 @@ def train_ensembles(
 ) -> Training:
     """Fit a front end, take each class's `learner(problem, seed)` through `steps`, and fit the decoder."""
     classes = task.data.classes
+    front: LearnedFront | PaperFront
     if settings.front == "learned":
         front, inputs = yield from fit_learned_front(task, settings)
     else:
@@ -128,7 +131,9 @@ def train_ensembles(
         problem = Problem(train.frames, targets)
         if isinstance(front, LearnedFront):
             merit = partial(train.marker.merit, label, decoding=decodings[k])
-            problem = Problem(train.frames, targets, frame_weights(targets), front.own_inputs(label), merit)
+            problem = Problem(
+                train.frames, targets, frame_weights(targets, EDGE_WEIGHT), front.own_inputs(label), merit
+            )
         engines.append(ClassEngine(label, steps, learner(problem, (task.seed, k)), decodings[k], train, test))
 
     def draft() -> EvolvedDetector:

@@ -14,8 +14,8 @@ from sedlab.systems.system import Snapshot
 
 EPOCHS = 10  # the updates are shown, and saved, in this many steps
 BATCH = (24, 96)  # excerpts, and frames in each
-RATE, DECAY, NOISE, MASKED = 0.01, 0.05, 0.2, 0.07
-EDGE_WEIGHT, EDGE_REACH = 2, 3  # frames this near an onset or offset count so much more
+RATE, DECAY, NOISE, MASKED = 0.01, 0.05, 0.1, 0.05
+EDGE_WEIGHT, EDGE_REACH = 3, 3  # frames this near an onset or offset count so many times
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Fitting:
         active = active.reshape(-1, active.shape[-1])
         targets = head_targets(active)
         weights = np.ones(targets.shape, np.float32)
-        weights[:, : active.shape[1]] = frame_weights(active)
+        weights[:, : active.shape[1]] = frame_weights(active, EDGE_WEIGHT)
         return cues.reshape(-1, texture.CUES), targets, weights
 
     def save(self) -> bytes:
@@ -116,10 +116,10 @@ def head_targets(active: np.ndarray) -> np.ndarray:
     return np.hstack([active, _near(change & active, range(2)), _near(change & ~active, range(2))])
 
 
-def frame_weights(active: np.ndarray) -> np.ndarray:
+def frame_weights(active: np.ndarray, edge: float) -> np.ndarray:
     """How much each frame's activity matters. Scores count events and segments, so edges matter most."""
     change = active ^ np.roll(active, 1, axis=0)
-    return 1 + _near(change, range(-EDGE_REACH, EDGE_REACH)) * np.float32(EDGE_WEIGHT)
+    return 1 + _near(change, range(-EDGE_REACH, EDGE_REACH)) * np.float32(edge - 1)
 
 
 def _near(marks: np.ndarray, lags: range) -> np.ndarray:
