@@ -18,6 +18,7 @@ from support.browser import STOPWATCH, click_plot, first_paint, model, served, t
 
 LOADS, CLICKS, PAIRS = 3, 12, 2
 NETWORKS = ".networks svg"
+CLASSES = "div:has(> .spread > h2:has-text('Classes'))"  # names the generation, and is sent last
 WINDOW = {"width": 1440, "height": 1000}
 
 
@@ -44,13 +45,13 @@ def answers(page: Page, url: str) -> Iterator[tuple[str, list[float]]]:
     inspector = ".inspector > div"
     for kind, shape in {"node": "circle", "synapse": "polygon"}.items():
         shapes = page.locator(f".networks [data-key^={kind}] {shape}")
-        press = lambda n, shapes=shapes: shapes.nth(n).dispatch_event("pointerdown")  # noqa: E731
+        press = lambda n, shapes=shapes: shapes.nth(n % shapes.count()).dispatch_event("pointerdown")  # noqa: E731
         yield f"A {kind} to its inspector", timed(page, press, until=inspector)
     page.get_by_title("Close").click()
     page.get_by_label("Position").focus()
     yield (
         "A step of the slider",
-        timed(page, lambda n: page.keyboard.press("ArrowLeft"), until=".networks > div"),
+        timed(page, lambda n: page.keyboard.press("ArrowLeft"), until=CLASSES),
     )
     page.get_by_role("button", name="Live").click()
     page.wait_for_timeout(1500)
@@ -66,10 +67,9 @@ def responsiveness(data: str | Path, **options: object) -> dict[str, str]:
             return {name: f"{np.median(ms):,.0f} ({max(ms):,.0f})" for name, ms in answers(page, server.url)}
 
 
-def start(page: Page, url: str, preset: str, **settings: object) -> float:
+def start(page: Page, url: str, **settings: object) -> float:
     """Seconds from pressing Start to the new run's first generation on screen."""
     page.goto(url)
-    page.get_by_label("Preset").select_option(preset)
     page.get_by_role("button", name="Settings").click()
     for name, value in settings.items():
         page.locator(f"input[name={name}]").fill(str(value))
@@ -87,7 +87,7 @@ def starts() -> Iterator[tuple[str, str]]:
         caches = {name: str(Path(scratch, name)) for name in ("SEDLAB_CACHE", "NUMBA_CACHE_DIR")}
         for state in ("cold", "warm"):
             with served(Path(scratch, state), env=os.environ | caches) as server, tab(WINDOW) as page:
-                yield f"Start to the first generation, {state}", f"{start(page, server.url, 'default'):.1f} s"
+                yield f"Start to the first generation, {state}", f"{start(page, server.url):.1f} s"
                 page.wait_for_timeout(3000)  # what only the second generation needs is compiled too
 
 
@@ -96,7 +96,7 @@ def slowing() -> tuple[str, str]:
     seconds: dict[bool, list[float]] = {True: [], False: []}
     with tempfile.TemporaryDirectory() as runs, served(runs) as server, tab(WINDOW) as page:
         for watched in (False, *(True, False) * PAIRS):
-            start(page, server.url, "paper", generations=400)
+            start(page, server.url)
             run = sedlab.open_run(Path(runs, page.url.split("run=")[1]))
             if not watched:
                 page.goto("about:blank")
@@ -111,7 +111,7 @@ def slowing() -> tuple[str, str]:
 
 
 def main() -> None:
-    demo = responsiveness("demo")
+    demo = responsiveness("demo", population=50)
     species = responsiveness(find_set("birds/species"), generations=10, population=20)
     header = ["Median ms (slowest)", "Demo, 500 generations", "birds/species, 10 generations"]
     print_table(header, ([name, demo[name], species[name]] for name in demo))

@@ -23,7 +23,7 @@ READINGS = 6
 def readings(minutes: float) -> Iterator[tuple[str, int, str, str]]:
     with tempfile.TemporaryDirectory() as runs, served(runs) as server:
         with tab() as page:
-            start(page, server.url, "paper", generations=1_000_000)
+            start(page, server.url, generations=1_000_000)
         run, process = sedlab.open_run(*sedlab.list_runs(runs)), psutil.Process(server.pid)
         began, pages, opened = time.monotonic(), itertools.cycle(["monitor", "inside"]), 0
         for reading in range(1, READINGS + 1):

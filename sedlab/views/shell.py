@@ -2,15 +2,19 @@
 
 import pkgutil
 import socket
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import panel as pn
 from tornado.web import RedirectHandler
 
+from sedlab import systems
 from sedlab.errors import SedlabError
+from sedlab.jneat.activations import Activation
 from sedlab.views.base import View
 from sedlab.views.theme import ASSETS, column
 from sedlab.views.workspace import Workspace, from_command_line
@@ -60,6 +64,14 @@ def app(slug: str) -> pn.Template:
     return page(slug, from_command_line(), navigation=False)
 
 
+def _warm_up() -> None:
+    """Loads the code that the first page and its first click would wait for."""
+    for entry in PAGES.values():
+        pkgutil.resolve_name(entry.view)
+    systems.get(systems.DEFAULT)
+    threading.Thread(target=Activation.TANH.curve, args=[np.zeros(1)], daemon=True).start()
+
+
 def serve(
     runs_folder: str | Path = "runs",
     *,
@@ -74,6 +86,7 @@ def serve(
     hosts = {"localhost", address} | (
         set() if address == LOOPBACK else {socket.gethostname(), socket.getfqdn()}
     )
+    _warm_up()
     try:
         server = pn.io.server.get_server(
             pages,

@@ -41,7 +41,7 @@ class Inside(View):
         self.ensemble = Ensemble(())  # the subject's, with any members that were picked from the population
         self.off: set[Choice] = set()
         self.frame = 0
-        self.networks = EnsembleView(self.guarded(self.click), self._switch, changes=False)
+        self.networks = EnsembleView(self, self.click, self._switch, changes=False)
         self.listening = Listening(workspace, height=130, on_detected=self.guarded(self._follow))
         self.votes = VotesPlot(self.listening.timeline, self.guarded(self.seek_time))
         self.scrubber = Scrubber(self.guarded(self.seek), follows=self.listening.timeline.player.playhead)

@@ -13,6 +13,7 @@ from sedlab.jneat.network import Synapse
 from sedlab.runs import Run, save_detector
 from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.views import theme
+from sedlab.views.base import View
 from sedlab.views.graph.networks import Accents, Choice
 from sedlab.views.monitor import inspector
 from sedlab.views.monitor.charts import Axis, Curves, Front, Species
@@ -47,14 +48,14 @@ class Moment:
 
 
 class EvolutionPanels:
-    """`guarded` wraps callbacks, and `seek(step)` moves the monitor."""
+    """`seek(step)` moves the `page`."""
 
-    def __init__(self, workspace: Workspace, axis: Axis, guarded: Callable, seek: Callable[[int], Any]):
+    def __init__(self, page: View, workspace: Workspace, axis: Axis, seek: Callable[[int], Any]):
         self.workspace, self._seek = workspace, seek
         self.picks: dict[str, int] = {}  # class -> the generation to save in place of its champion
-        self.ensemble = EnsembleView(guarded(self.click), self._history_of, changes=True)
+        self.ensemble = EnsembleView(page, self.click, self._history_of, changes=True)
         self.species, self.sizes = Species(axis), Curves("Network size", axis)
-        self.front = Front(guarded(self.pick), guarded(self.click))
+        self.front = Front(page.guarded(self.pick), page.guarded(self.click))
         self._now: tuple[Moment, Markup] | None = None
         self._saved = ""
 

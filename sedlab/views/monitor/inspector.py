@@ -39,9 +39,7 @@ def about_node(member: int, network: Network, node: Node, reads: Markup) -> Mark
     return joined(parts)
 
 
-def about_feature(feature: int, front: FrontEnd | None) -> Markup:
-    if front is None:
-        return note(f"It reads feature {feature}. Its frequencies follow when the run has stored a detector.")
+def about_feature(feature: int, front: FrontEnd) -> Markup:
     if feature >= front.width:
         return note(f"It reads the output of population {feature - front.width + 1}'s network.")
     profile = front.profile(feature)

@@ -36,7 +36,7 @@ class Monitor(View):
         self.track = pn.widgets.Select(width=160, margin=(0, 5), css_classes=["track"])
         self.scrubber = Scrubber(self.guarded(self.seek))
         self.axis = Axis(self.guarded(self.seek))
-        self.evolution = EvolutionPanels(workspace, self.axis, self.guarded, self.seek)
+        self.evolution = EvolutionPanels(self, workspace, self.axis, self.seek)
         self.metrics = Curves("Fitness", self.axis)
         self.errors = {name: Curves(name.upper(), self.axis) for name in ("er", "f1")}
         self.table_header = Html(height=28, on_click=self.guarded(self.click))

@@ -74,6 +74,7 @@ def test_the_inspector_explains_inputs_and_synapses(evolved):
     network, inspector = ensemble_at(evolved, "chirp", 30).members[0], monitor.evolution.ensemble.inspector
     node = next(node for node in network.nodes if node.feature is not None)
     monitor.evolution.click(f"node:0:{node.id}")
+    monitor.settle()
     assert evolved.detector.front.profile(node.feature).title in inspector.content
     synapse = network.synapses[0]
     monitor.evolution.click(f"synapse:0:{synapse.innovation}")
