@@ -16,6 +16,7 @@ from sedlab.views.workspace import Workspace
 NO_RUN = message(
     "empty", "There is no run yet", "Start one on the Monitor page, or with the command sedlab train."
 )
+_REMEMBER = 'history.replaceState(null, "", `?run=${encodeURIComponent(cb_obj.value)}`)'
 
 
 class RunPicker(View):
@@ -29,16 +30,17 @@ class RunPicker(View):
         self.select = pn.widgets.Select(label="Run", width=200, margin=5)
         self.status: Status | None = None  # of the run, at the last poll
         self.summary = Html(align="end", margin=(5, 8))
-        self._location = pn.state.location if _in_session() else None
-        asked = self._location.query_params.get("run") if self._location else None
-        self._wanted = workspace.name_of(run) if run else asked and str(asked)
+        self._wanted = workspace.name_of(run) if run else None
+        if pn.state.curdoc and pn.state.curdoc.session_context:  # a served page, not a notebook
+            self._wanted = self._wanted or pn.state.session_args.get("run", [b""])[0].decode(errors="replace")
+            self.select.jscallback(value=_REMEMBER)
         self.select.param.watch(self.guarded(lambda event: self._open()), "value")
 
     def layout(self) -> Any:
         return theme.row(self.select, self.summary)
 
     def poll(self) -> None:
-        names = self.workspace.run_names(fresh=self._wanted is not None)
+        names = self.workspace.run_names(fresh=bool(self._wanted))
         if names != self.select.options:
             kept = [name for name in (self._wanted, self.select.value, *names) if name in names]
             self.select.param.update(options=names, value=kept[0] if kept else None)
@@ -56,13 +58,7 @@ class RunPicker(View):
             run = self.select.value and self.workspace.run(self.select.value)
         finally:
             self.run = run
-        if self._location and run:
-            self._location.update_query(run=self.select.value)
         self.poll()
-
-
-def _in_session() -> bool:
-    return pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
 
 
 def summary(run: Run, status: Status) -> Markup:

@@ -96,6 +96,7 @@ def test_start_watch_inspect_and_listen(page, server):
     click_plot(page, "lanes", shown + 1, 0.5, drag=200)
     wait_for_picture(page, f"model.data.x[0] < {shown}")
 
+    assert page.url.endswith("/monitor?run=tiny-jneat-1")
     page.reload()
     expect(caption(page)).to_have_text(f"Generation {last + 1} of {last + 1}")
     page.get_by_role("button", name="Play").click()
