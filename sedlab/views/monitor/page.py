@@ -24,7 +24,7 @@ NO_RUN = message("empty", "There is no run yet", "Choose the data and a system a
 class Monitor(View):
     """Any run's curves and errors and, for an evolution, its networks."""
 
-    period = 0.5
+    period = 0.75  # an update costs a browser about 0.1 s, perhaps on the cores that the run is using
 
     def __init__(self, workspace: Workspace, run: Run | None = None):
         super().__init__()
