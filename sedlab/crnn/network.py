@@ -62,10 +62,10 @@ class PaperBody(nn.Module):
         self.blocks = nn.ModuleList(GatedBlock(inputs, 64) for inputs in (1, 64, 64))
         self.recurrence = nn.GRU(64, 64, batch_first=True, bidirectional=True)
 
-    def standardise(self, frames: np.ndarray) -> None:
-        """Take each band's mean and deviation from a sample of the training features: (frames, bands)."""
-        self.mean.copy_(torch.from_numpy(frames.mean(axis=0, dtype=float)))
-        self.deviation.copy_(torch.from_numpy(frames.std(axis=0, dtype=float).clip(0.1)))
+    def standardise(self, features: np.ndarray) -> None:
+        """Take each band's mean and deviation from a sample of training excerpts."""
+        self.mean.copy_(torch.from_numpy(features.mean(axis=(0, 1), dtype=float)))
+        self.deviation.copy_(torch.from_numpy(features.std(axis=(0, 1), dtype=float).clip(0.1)))
 
     def forward(self, features: Tensor, rng: Random) -> Tensor:
         maps = ((features - self.mean) / self.deviation)[..., None].permute(0, 3, 1, 2)

@@ -64,9 +64,9 @@ class CrnnDetector(Detector):
     def _block(self, frames: np.ndarray) -> np.ndarray:
         """The networks never hear the rows of zeros beyond a recording's ends."""
         stride, context = STRIDES[self.network], self._context
-        real = frames.any(axis=1)
+        real = np.flatnonzero(frames.any(axis=1))
         posteriors = np.mean([network.posteriors(frames[real]) for network in self._networks], axis=0)
-        return posteriors[real[:context].sum() // stride :][: (len(frames) - 2 * context) // stride]
+        return posteriors[(context - real[0]) // stride :][: (len(frames) - 2 * context) // stride]
 
     @cached_property
     def _networks(self) -> list["Network"]:

@@ -58,7 +58,7 @@ def new_learner(settings: CrnnSettings, batches: Batches, *, steps: int, seed: S
     network = Network(settings.network, batches.classes, settings.pooling)
     network.initialise(rng)
     if isinstance(network.body, PaperBody):
-        network.body.standardise(np.concatenate([np.vstack(batches.draw(rng).student) for _ in range(20)]))
+        network.body.standardise(np.concatenate([batches.draw(rng).student for _ in range(20)]))
     schedule = Schedule(
         steps=steps,
         rate=settings.learning_rate,

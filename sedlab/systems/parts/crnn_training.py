@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sedlab.crnn import STRIDES, Pooling
-from sedlab.datasets import Part, inner_folds
+from sedlab.datasets import Part, Recording, inner_folds
 from sedlab.decoding import Decoding
 from sedlab.systems.detector import Detector
 from sedlab.systems.parts.boundaries import Boundaries
@@ -132,7 +132,7 @@ def _unheard(
     material: Material, team: Sequence["CrnnEngine"], helds: Sequence[Part], held_out: Part
 ) -> list[np.ndarray]:
     """Each held-out recording's posteriors, from a network that held it out."""
-    judges = {}
+    judges: dict[Recording, CrnnDetector] = {}
     for engine, held in zip(team, helds, strict=True):
         judges |= dict.fromkeys(held.recordings, engine.detector())
     return [judges[recording].scores_of(material.frames[recording.path]) for recording in held_out.recordings]
