@@ -7,12 +7,13 @@ import pandas as pd
 import panel as pn
 from markupsafe import Markup
 
-from sedlab.datasets import Dataset, Summary, summarise
+from sedlab.datasets import Dataset, Summary, load_dataset, summarise
 from sedlab.views import theme
 from sedlab.views.base import View
 from sedlab.views.colours import class_colours
 from sedlab.views.html import message, swatch, table
-from sedlab.views.review.tables import caveats, sheet, tile, tiles
+from sedlab.views.review.layouts import at_least, sheet, wrapping
+from sedlab.views.review.tables import caveats, tile, tiles
 from sedlab.views.timeline import Timeline, lanes_for
 from sedlab.views.workspace import Workspace, recordings
 
@@ -22,15 +23,13 @@ _OWN = Markup('<p class="muted">To add a folder of your own: <code>sedlab serve 
 
 
 class DataView(View):
-    """`source` is one of the workspace's data sets; by default, the first."""
+    """Offers the data sets that the workspace was given, and no others."""
 
-    def __init__(self, workspace: Workspace, source: str | None = None):
+    def __init__(self, workspace: Workspace):
         super().__init__()
-        self.workspace = workspace
         self.dataset: Dataset | None = None
         self.summary: Summary | None = None
         self.source = pn.widgets.Select(label="Data", options=workspace.titles, width=220, margin=5)
-        self.source.value = source or self.source.value
         self.group = pn.widgets.TextInput(label="Split by group", placeholder=_HINT, width=220, margin=5)
         self.headline, self.parts, self.problems = sheet(margin=(0, 5)), sheet(), sheet(tallest=200)
         self.classes = sheet(on_click=self.guarded(self.hear), tallest=330)
@@ -42,7 +41,7 @@ class DataView(View):
         classes = theme.card(
             self.classes, title="Classes", hint="Click one to hear it; again for its next event."
         )
-        top = theme.row(theme.column(*left, width=470, sizing_mode=None), classes)
+        top = wrapping(at_least(470, *left), at_least(760, classes, grow=100))
         self.body = theme.column(top, theme.card(self.recording, self.timeline), visible=False)
         for widget in (self.source, self.group):
             widget.param.watch(self.guarded(lambda event: self._ask()), "value")
@@ -69,10 +68,10 @@ class DataView(View):
             self.timeline.select(event.name)
 
     def _ask(self) -> None:
-        source, group = self.source.value, self.group.value.strip() or None
+        source, group = self.source.value, (self.group.value or "").strip() or None
 
         def load() -> tuple[Dataset, Summary]:
-            dataset = self.workspace.dataset(source, group=group)
+            dataset = load_dataset(source, group=group)  # afresh: a problem may just have been mended
             return dataset, summarise(dataset)
 
         self.body.visible = False

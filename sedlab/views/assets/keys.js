@@ -2,8 +2,9 @@ export function render({ model, view }) {
   const press = (event) => {
     const typing = event.composedPath()[0].matches?.("input, select, textarea, [contenteditable], [role=slider]")
     const away = document.querySelector(".jp-Notebook") && !view.root.el.matches(":hover")
+    const hidden = !view.el.getClientRects().length
     const modified = event.ctrlKey || event.metaKey || event.altKey
-    if (typing || away || modified || !view.el.isConnected || !model.names.includes(event.key)) return
+    if (typing || away || modified || hidden || !model.names.includes(event.key)) return
     event.preventDefault()
     event.stopImmediatePropagation()
     model.send_msg(event.key)

@@ -89,7 +89,7 @@ def runs_table(entries: Sequence[Entry], colours: Mapping[str, str]) -> Markup:
             Markup('<span title="{}">{}</span>').format(
                 "\n".join(differences), ", ".join(differences[:_NAMED]) + rest
             ),
-            *(formatted(name, entry.scores and figure_of(entry.scores, name)) for name in _SHOWN),
+            *(formatted(name, figure_of(entry.scores, name) if entry.scores else None) for name in _SHOWN),
             f"{size.parameters:,}" if size else "",
             f"{size.synapses:,}" if size and size.synapses is not None else "",
         ]

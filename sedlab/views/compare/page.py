@@ -19,7 +19,8 @@ from sedlab.views.compare.entries import Entry, differences_table, runs_table, u
 from sedlab.views.compare.pair import Pair
 from sedlab.views.html import Html, joined, message, swatch
 from sedlab.views.picker import NO_RUN
-from sedlab.views.review.tables import FIGURES, sheet
+from sedlab.views.review.layouts import at_least, sheet, wrapping
+from sedlab.views.review.tables import FIGURES, caveats
 from sedlab.views.workspace import Workspace
 
 REFRESH = 3.0  # seconds between looks at the workspace
@@ -41,27 +42,27 @@ class Compare(View):
         self.figure = pn.widgets.RadioButtonGroup(options=figures, value="segment_f1", margin=5)
         self.figure.param.watch(self.guarded(lambda event: self._show()), "value")
         self.runs = sheet(on_click=self.guarded(self.toggle), tallest=250)
-        self.legend, self.state = (
-            sheet(align="center", margin=(0, 8)),
-            Html(message("loading", "Reading the runs\u2026")),
-        )
+        self.legend, self.doubt = Html(align="center", margin=(0, 8)), sheet(margin=(0, 5))
+        self.state = Html(message("loading", "Reading the runs…"))
         self.learning, self.sizes = LearningChart(height=_HEIGHT), SizeChart(height=_HEIGHT)
         self.differences = sheet(tallest=_HEIGHT)
         self.pair = Pair(workspace)
         self._paired: list[Entry] | None = None
         self._again = 0.0
         self._wanted = b"".join(pn.state.session_args.get("run", [])).decode(errors="replace")
-        box = {"min_height": _HEIGHT + 50}
+        box: dict[str, Any] = {"min_height": _HEIGHT + 50}
+        charts = (
+            theme.card(theme.pane(self.learning.plot), title="Learning", hint=DASH_LEGEND, **box),
+            theme.card(self.differences, title="By class", **box),
+            theme.card(theme.pane(self.sizes.plot), title="Accuracy against size", hint=_ALIKE, **box),
+        )
         self.body = theme.column(
             theme.card(
                 self.runs, title="Runs", hint="Click a run to add it to the comparison, or to take it out."
             ),
             theme.row(self.figure, self.legend),
-            theme.row(
-                theme.card(theme.pane(self.learning.plot), title="Learning", hint=DASH_LEGEND, **box),
-                theme.card(self.differences, title="By class", **box),
-                theme.card(theme.pane(self.sizes.plot), title="Accuracy against size", hint=_ALIKE, **box),
-            ),
+            self.doubt,
+            wrapping(*(at_least(410, card) for card in charts)),
             theme.card(self.pair, title="Both on one recording"),
             visible=False,
         )
@@ -110,6 +111,8 @@ class Compare(View):
         pair = [self.entries[name] for name in colours][-2:]
         self.runs.show(runs_table(list(self.entries.values()), colours))
         self.legend.show(_legend(pair, colours))
+        doubt = unlike(*pair) if len(pair) == 2 else ""
+        self.doubt.show(caveats(doubt and f"A and B were {doubt}, so their scores are not like for like."))
         alike = [entry for entry in self.entries.values() if pair and not unlike(entry, pair[-1])]
         self.sizes.show(alike, colours, figure)
         pair_colours = [colours[entry.name] for entry in pair]
@@ -120,7 +123,7 @@ class Compare(View):
         runs = {name: self.workspace.run(name) for name in colours}
         if pair != self._paired:
             self._paired = pair
-            self.pair.show([runs[entry.name] for entry in pair], pair_colours)
+            self.pair.compare([runs[entry.name] for entry in pair], pair_colours)
 
         def curves() -> list[tuple[str, str, Curve]]:
             return [
@@ -145,9 +148,5 @@ def _first_choice(entries: dict[str, Entry], wanted: str) -> list[str]:
 
 
 def _legend(pair: Sequence[Entry], colours: dict[str, str]) -> Markup:
-    keys = (
-        swatch(colours[one.name], f"{letter}: {one.name}") for letter, one in zip("AB", pair, strict=False)
-    )
-    doubt = unlike(*pair) if len(pair) == 2 else ""
-    caveat = Markup('<span class="caveat">A and B were {}, so their scores are not like for like.</span>')
-    return joined([*keys, caveat.format(doubt) * bool(doubt)])
+    lettered = zip("AB", pair, strict=False)
+    return joined(swatch(colours[entry.name], f"{letter}: {entry.name}") for letter, entry in lettered)

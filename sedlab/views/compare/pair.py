@@ -34,7 +34,7 @@ class Pair(View):
     def layout(self) -> Any:
         return theme.column(self.state, self._body)
 
-    def show(self, runs: Sequence[Run], colours: Sequence[str]) -> None:
+    def compare(self, runs: Sequence[Run], colours: Sequence[str]) -> None:
         self._colours, self._body.visible = colours, False
         self.notice.show("")
         self.state.show("")

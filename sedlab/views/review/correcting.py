@@ -4,22 +4,22 @@ import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import pandas as pd
 import panel as pn
 from markupsafe import Markup
 
-from sedlab.datasets import Correction, Corrections, Event
+from sedlab.datasets import Correction, Corrections, Event, load_dataset
 from sedlab.errors import SedlabError
-from sedlab.runs import WHOLE, Run
+from sedlab.runs import WHOLE, Run, Spec
 from sedlab.scoring import Scorer
 from sedlab.views import theme
 from sedlab.views.html import message, table
 from sedlab.views.review.editor import Editor
 from sedlab.views.review.errors import Errors
+from sedlab.views.review.layouts import sheet
 from sedlab.views.review.selection import FALSE_ALARM, SUBSTITUTION, partner
-from sedlab.views.review.tables import footnote, score_tiles, sheet
+from sedlab.views.review.tables import footnote, score_tiles
 from sedlab.views.review.trial import Side, Trial
 from sedlab.views.workspace import Workspace
 
@@ -68,10 +68,12 @@ class Correcting(Errors):
 
     def present(self, trial: Trial, *, same_run: bool) -> None:
         spec, kept = trial.run.spec, _DECISIONS.setdefault(self.workspace, {})
-        if (spec.data, spec.group) not in kept:
-            kept[spec.data, spec.group] = Corrections(self.workspace.dataset(spec.data, group=spec.group))
-        if self.corrections is not kept[spec.data, spec.group]:
-            self.corrections, self._saved = kept[spec.data, spec.group], None
+        if (
+            key := (spec.data, spec.fingerprint)
+        ) not in kept:  # the workspace has let the trial read this data
+            kept[key] = Corrections(load_dataset(spec.data, group=spec.group))
+        if self.corrections is not kept[key]:
+            self.corrections, self._saved = kept[key], None
             self.outcome.show("")
         super().present(trial, same_run=same_run)
 
@@ -155,26 +157,15 @@ class Correcting(Errors):
         return self._saved[1]
 
     def train_again(self) -> None:
-        """Starts a run like this one on the saved labels."""
+        """Starts a run like this one on the saved labels, and goes over to it."""
         assert self.trial
-        spec, source = self.trial.run.spec, str(self.save())
-        held = (
-            {"crossval": True}
-            if len(spec.folds) > 1
-            else {"fold": None if WHOLE in spec.folds else spec.folds[0]}
-        )
-        rule = {name: getattr(spec.rule, name) for name in ("segment", "collar", "onset_only")}
-        options = (
-            {"system": spec.system, "preset": spec.preset, "seed": spec.seed} | held | rule | spec.settings
-        )
-        self.background(
-            lambda: self.workspace.start(source, **options), self._started, title="Starting\u2026"
-        )
+        source, options = str(self.save()), _options(self.trial.run.spec)
+        self.background(lambda: self.workspace.start(source, **options), self._started, title="Starting…")
 
     def _started(self, run: Run) -> None:
-        name = self.workspace.name_of(run)
-        link = Markup('<a href="monitor?run={}">Watch it</a>, then compare it with this one.')
-        self.outcome.show(message("done", f"Started {name}.", link.format(quote(name))))
+        self.picker.choose(name := self.workspace.name_of(run))
+        advice = f"Its labels are saved in {run.spec.data}. Compare holds it against the last run."
+        self.notice.show(message("done", f"Started {name}.", advice))
 
     def _chosen(self) -> tuple[Corrections, pd.Series]:
         if self.corrections is None or self.current is None:
@@ -204,6 +195,15 @@ class Correcting(Errors):
     def _decide(self, action: str) -> None:
         if action in ("accept", "reject", "relabel", "resize"):
             getattr(self, action)()
+
+
+def _options(spec: Spec) -> dict[str, Any]:
+    """What `Workspace.start` takes to repeat a run."""
+    rule = {name: getattr(spec.rule, name) for name in ("segment", "collar", "onset_only")}
+    options = {"system": spec.system, "preset": spec.preset, "seed": spec.seed, **rule, **spec.settings}
+    if len(spec.folds) > 1:
+        return options | {"crossval": True}
+    return options | {"fold": None if WHOLE in spec.folds else spec.folds[0]}
 
 
 def _event(match: pd.Series) -> Event:

@@ -11,8 +11,8 @@ from markupsafe import Markup
 from sedlab.errors import SedlabError
 from sedlab.views import theme
 from sedlab.views.html import joined
+from sedlab.views.review.layouts import sheet
 from sedlab.views.review.selection import described
-from sedlab.views.review.tables import sheet
 
 _NOWHERE = {"start": -2.0, "end": -1.0}
 _FORM = Markup("""

@@ -15,10 +15,11 @@ from sedlab.views.html import joined
 from sedlab.views.report import report
 from sedlab.views.review.cards import card
 from sedlab.views.review.keys import Keys
+from sedlab.views.review.layouts import at_least, sheet, wrapping
 from sedlab.views.review.listener import Listener
 from sedlab.views.review.page import ReviewPage
 from sedlab.views.review.selection import Selection
-from sedlab.views.review.tables import class_table, confusion_matrix, footnote, score_tiles, sheet
+from sedlab.views.review.tables import class_table, confusion_matrix, footnote, score_tiles
 from sedlab.views.review.trial import Trial
 from sedlab.views.workspace import Workspace
 
@@ -46,12 +47,11 @@ class Errors(ReviewPage):
         self.gallery = sheet(on_click=self.guarded(self._click))
         self.listener = Listener(on_select=lambda row: self.choose(row, play=False))
         self.keys = Keys({name: self.guarded(action) for name, action in self.key_actions().items()})
-        self.stage = theme.column(theme.card(self.gallery), theme.card(self.listener))
-        self.numbers = theme.column(
+        self.stage = at_least(790, theme.card(self.gallery), theme.card(self.listener), grow=100)
+        self.numbers = at_least(
+            470,
             theme.card(self.classes, title="Classes", hint="Click a number to hear its events."),
             theme.card(self.matrix, title="Confusion"),
-            width=470,
-            sizing_mode=None,
         )
         self.download = pn.widgets.FileDownload(
             label="Report",
@@ -63,7 +63,7 @@ class Errors(ReviewPage):
         )
         self.body.link(self.download, visible="visible")
         self.bar.insert(1, self.download)
-        self.body.objects = [self.keys, theme.row(self.numbers, self.stage)]
+        self.body.objects = [self.keys, wrapping(self.numbers, self.stage)]
 
     def key_actions(self) -> dict[str, Callable[[], Any]]:
         return {
@@ -91,14 +91,19 @@ class Errors(ReviewPage):
         scorer, events = self.scorer(), self.trial.events
         self.matches, self.current = scorer.match(events), None
         self.rescored(scorer, events)
-        self.listener.show(self.trial, self.matches)
-        self._list()
+        self.listener.present(self.trial, self.matches)
+        self.listed = self.selection.of(self.matches)
+        self._show_cards()
+        self._tabulate()
 
     def select(self, selection: Selection) -> None:
         """Lists the events behind a number, and plays the first."""
-        self.selection, self.current, self._first = selection, None, 0
-        self._list()
-        self.step(1)
+        self.selection, self.listed = selection, selection.of(self.matches)
+        if len(self.listed):
+            self.choose(self.listed.index[0])
+        else:
+            self._show_cards()
+        self._tabulate()
 
     def step(self, steps: int) -> None:
         """Plays the next listed event, the one before, or with 0 the current one."""
@@ -129,12 +134,18 @@ class Errors(ReviewPage):
         elif key.isdecimal() and int(key) in self.matches.index:
             self.choose(int(key))
 
-    def _list(self) -> None:
+    def _tabulate(self) -> None:
+        """In the background, so that the sound does not wait for tables of many classes."""
         assert self.scores
-        self.listed = self.selection.of(self.matches)
-        self.classes.show(class_table(self.scores, self.matches, self.selection))
-        self.matrix.show(confusion_matrix(self.matches, self.selection))
-        self._show_cards()
+        scores, matches, chosen = self.scores, self.matches, self.selection
+        self.background(
+            lambda: (class_table(scores, matches, chosen), confusion_matrix(matches, chosen)),
+            self._show_tables,
+        )
+
+    def _show_tables(self, tables: tuple[Markup, Markup]) -> None:
+        self.classes.show(tables[0])
+        self.matrix.show(tables[1])
 
     def _show_cards(self) -> None:
         assert self.trial

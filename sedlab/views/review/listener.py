@@ -49,7 +49,7 @@ class Listener(View):
     def layout(self) -> Any:
         return theme.column(theme.row(self.recording, self._legend), self.timeline)
 
-    def show(self, trial: Trial, matches: pd.DataFrame, decodings: Mapping[str, Decoding] = {}) -> None:
+    def present(self, trial: Trial, matches: pd.DataFrame, decodings: Mapping[str, Decoding] = {}) -> None:
         """Keeps the recording and its zoom where it can. `decodings` stand in for the detector's own."""
         self.trial, self.matches, self._decodings = trial, matches, decodings
         names = list(trial.recordings)

@@ -13,7 +13,7 @@ from sedlab.views import theme
 from sedlab.views.base import View
 from sedlab.views.html import Html, message
 from sedlab.views.picker import NO_RUN, RunPicker
-from sedlab.views.review.tables import sheet
+from sedlab.views.review.layouts import sheet
 from sedlab.views.review.trial import Side, Trial, try_run
 from sedlab.views.workspace import Workspace
 

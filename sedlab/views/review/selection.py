@@ -14,7 +14,8 @@ COLOURS = {HIT: "#009e73", MISS: "#0072b2", FALSE_ALARM: "#d55e00", SUBSTITUTION
 SIDES = ("reference", "estimate")
 LABELLED = (HIT, MISS, SUBSTITUTION)
 
-_GROUPS = {ERRORS: "Errors", LABELLED: "Labelled events", **{(one,): PLURALS[one] for one in OUTCOMES}}
+_GROUPS: dict[tuple[str, ...], str] = {ERRORS: "Errors", LABELLED: "Labelled events"}
+_GROUPS |= {(outcome,): plural for outcome, plural in PLURALS.items()}
 
 
 class Selection(msgspec.Struct, frozen=True, array_like=True):

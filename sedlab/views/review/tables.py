@@ -3,14 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
 from sedlab.scoring import NOTHING, OUTCOMES, Scores, confusion
-from sedlab.views.html import Html, joined, swatch, table
+from sedlab.views.html import joined, swatch, table
 from sedlab.views.review.selection import (
     COLOURS,
     ERRORS,
@@ -25,7 +24,6 @@ from sedlab.views.review.selection import (
 )
 from sedlab.views.review.trial import Trial
 
-STYLE = (Path(__file__).parents[1] / "assets/review.css").read_text(encoding="utf-8")
 MATRIX_CLASSES = 10  # beyond these, the least confused share one row and column
 FEW_RECORDINGS = 10
 FIGURES = {
@@ -36,12 +34,6 @@ FIGURES = {
     "event_macro_f1": "Event macro F1",
 }
 LEGEND = joined(swatch(colour, outcome) for outcome, colour in COLOURS.items())
-
-
-def sheet(content: str = "", *, tallest: int | None = None, **options: Any) -> Html:
-    """Markup with the styles of this module, which scrolls beyond `tallest` pixels."""
-    styles = {"--tallest": f"{tallest}px"} if tallest else {}
-    return Html(content, stylesheets=[STYLE], styles=styles, **options)
 
 
 def figure_of(scores: Scores, name: str) -> float:
@@ -87,7 +79,7 @@ def score_tiles(
     for name, title in FIGURES.items():
         value = figure_of(scores, name)
         step = change(name, value, figure_of(before, name)) if before else ""
-        bounds = () if intervals is None else intervals.loc[name, ["low", "high"]]
+        bounds = () if intervals is None else intervals.loc[name, ["low", "high"]].dropna()
         spread = " to ".join(formatted(name, bound) for bound in bounds) or "\N{NO-BREAK SPACE}"
         made.append(tile(title, joined([formatted(name, value), step]), spread))
     extra = (tile(title, "\N{HORIZONTAL ELLIPSIS}" if v is None else f"{v:.3f}") for title, v in more.items())
@@ -119,10 +111,10 @@ def class_table(scores: Scores, matches: pd.DataFrame, chosen: Selection | None 
 
     def line(name: str, labels: tuple[str, ...], figures: Mapping[str, Any]) -> list[str]:
         of = {outcome: counts[name, outcome] if labels else totals[outcome] for outcome in OUTCOMES}
-        kinds = {LABELLED: sum(map(of.__getitem__, LABELLED)), **{(one,): of[one] for one in OUTCOMES}}
+        kinds = [LABELLED, *((outcome,) for outcome in OUTCOMES)]
         return [
             _link(name, Selection(ERRORS, labels), chosen),
-            *(_link(count, Selection(kind, labels), chosen) for kind, count in kinds.items()),
+            *(_link(sum(of[one] for one in kind), Selection(kind, labels), chosen) for kind in kinds),
             *(formatted(figure, figures[figure]) for figure in ("event_f1", "segment_f1")),
         ]
 

@@ -16,9 +16,10 @@ from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.views import theme
 from sedlab.views.colours import CATEGORIES
 from sedlab.views.html import Html, joined, message, swatch, table
+from sedlab.views.review.layouts import at_least, sheet, wrapping
 from sedlab.views.review.listener import Listener
 from sedlab.views.review.page import ReviewPage
-from sedlab.views.review.tables import change, footnote, formatted, score_tiles, sheet
+from sedlab.views.review.tables import change, footnote, formatted, score_tiles
 from sedlab.views.review.trial import Trial
 from sedlab.views.review.tuner import Tuner
 from sedlab.views.workspace import Workspace
@@ -58,13 +59,12 @@ class Tuning(ReviewPage):
         legend = Html(
             joined(swatch(colour, f"{name}s") for name, colour in _MEASURES.items()), margin=(0, 44)
         )
-        top = theme.row(
-            theme.card(
-                self.classes, title="Classes", hint="Click one to tune it.", width=470, min_height=340
-            ),
-            theme.card(*controls, width=440, min_height=340),
+        cards = (
+            theme.card(self.classes, title="Classes", hint="Click one to tune it.", min_height=340),
+            theme.card(*controls, min_height=340),
             theme.card(plot, legend, title="Precision and recall", hint="Click a threshold.", min_height=340),
         )
+        top = wrapping(*map(at_least, (440, 450, 340), cards))
         self.body.objects = [top, theme.card(self.listener)]
 
     def _build_controls(self) -> list[Any]:
@@ -75,7 +75,7 @@ class Tuning(ReviewPage):
         }
         for name, slider in self.sliders.items():
             slider.param.watch(self.guarded(lambda event, name=name: self.set(name, event.new)), "value")
-        buttons = []
+        buttons: list[pn.widgets.Button] = []
         for label, action in {"Save as a detector": self.save, "Reset this class": self.reset}.items():
             buttons.append(
                 pn.widgets.Button(label=label, color="default" if buttons else "primary", margin=5)
@@ -181,7 +181,7 @@ class Tuning(ReviewPage):
         assert self.tuner
         trial, events = self.tuner.trial, self.tuner.events
         self.rescored(trial.scorer, events)
-        self.listener.show(trial, trial.scorer.match(events), self.tuner.changes)
+        self.listener.present(trial, trial.scorer.match(events), self.tuner.changes)
 
     def _show_class(self) -> None:
         assert self.tuner and self.scores

@@ -42,10 +42,10 @@ def test_two_runs_are_overlaid_and_heard_on_one_recording(view, workspace):
 
 
 def test_runs_that_were_tested_differently_are_not_passed_off_as_alike(view):
-    assert "not like for like" not in view.legend.content
+    assert "not like for like" not in view.doubt.content
     assert "folds" not in view.sizes.source.data["name"]
     view.toggle("folds")
-    assert "tested on different recordings" in view.legend.content
+    assert "tested on different recordings" in view.doubt.content
     assert "share no test recording" in opened(view.pair).state.content
 
 

@@ -81,8 +81,8 @@ def test_training_again_uses_new_labels_and_leaves_the_old(view, workspace, run,
     mend_all(view)
     saved = view.save()
     view.train_again()
-    opened(view)
-    again = workspace.run(workspace.run_names(fresh=True)[0]).wait()
+    view.settle()
+    again = view.picker.run.wait()
     assert (again.spec.data, again.spec.settings, again.spec.rule) == (
         str(saved),
         run.spec.settings,

@@ -7,10 +7,12 @@ from sedlab.views.data import DataView
 from sedlab.views.workspace import Workspace
 
 
-def test_the_page_shows_what_inspect_prints(tmp_path, planted):
+def test_the_page_shows_what_inspect_prints_now(tmp_path, planted):
     data = shutil.copytree(planted, tmp_path / "data")
+    workspace = Workspace(tmp_path / "runs", [data])
+    assert "train3.wav" not in opened(DataView(workspace)).problems.content
     (data / "audio/train3.wav").write_bytes(b"")
-    view = opened(DataView(Workspace(tmp_path / "runs", [data])))
+    view = opened(DataView(workspace))
     parts = (view.headline, view.parts, view.classes, view.problems)
     shown = Markup(" ".join(html.content.replace("<", " <") for html in parts)).striptags()
     assert "train3.wav" in shown

@@ -8,6 +8,7 @@ import sedlab
 from sedlab import events
 from sedlab.scoring import Rule, Scorer
 from sedlab.views.excerpts import COLUMNS
+from sedlab.views.html import Html
 from sedlab.views.review import tables
 from sedlab.views.review.errors import Errors
 from sedlab.views.review.selection import Selection
@@ -47,7 +48,7 @@ def test_a_matrix_of_many_classes_is_small_and_loses_no_event():
         for _ in range(2)
     )
     matches = Scorer(reference, ["a"], Rule()).match(estimate)
-    matrix = tables.sheet(tables.confusion_matrix(matches))
+    matrix = Html(tables.confusion_matrix(matches))
     assert matrix.content.count("<tr>") == tables.MATRIX_CLASSES + 3
     behind = [Selection.from_key(key).of(matches) for key, _ in links(matrix)]
     assert [len(rows) for rows in behind] == [int(text) for _, text in links(matrix)]
@@ -94,7 +95,7 @@ def test_only_what_is_in_sight_of_an_hour_is_sent(view, tmp_path, monkeypatch):
     scores[20_000] = 1
     monkeypatch.setattr(view.trial, "refined", lambda name: scores)
     view.trial.recordings[name] = sedlab.datasets.Recording(name, path, 3600, 1000, 1)
-    view.listener.show(view.trial, view.matches)
+    view.listener.present(view.trial, view.matches)
     assert len(view.listener.curve.data["start"]) <= COLUMNS
     assert view.listener.curve.data["score"].max() > 0
     view.listener.timeline.zoom(1000, 1010)

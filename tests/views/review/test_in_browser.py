@@ -62,9 +62,10 @@ def test_labels_are_corrected_trained_on_and_compared(server, page):
     expect(page.get_by_role("cell", name=f"now {typed}")).to_be_visible()
     expect(page.get_by_text("Decision (2)")).to_be_visible()
     page.get_by_role("button", name="Train again").click()
-    address = page.get_by_role("link", name="Watch it").get_attribute("href")
+    expect(page.get_by_text(re.compile("single-layer on .*, corrected"))).to_be_visible()
+    expect(page).to_have_url(re.compile("corrected"))
 
-    page.goto(f"{server.url}/{address.replace('monitor', 'compare')}")
+    page.get_by_role("link", name="Compare").click()
     expect(page.get_by_text(re.compile("B: .*corrected")).first).to_be_visible()
     expect(page.get_by_text("not like for like")).to_be_visible()
 
