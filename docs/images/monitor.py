@@ -29,5 +29,5 @@ with tempfile.TemporaryDirectory() as scratch:
         picture = Image.open(io.BytesIO(page.screenshot(full_page=True)))
     run.stop()
 picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=5).save(
-    Path(__file__).with_suffix(".png")
+    Path(__file__).with_suffix(".png"), optimize=True
 )

@@ -1,5 +1,6 @@
 """The pages under one navigation, and the server."""
 
+import asyncio
 import pkgutil
 import socket
 import threading
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import panel as pn
 from tornado.web import RedirectHandler
+from tornado.websocket import WebSocketClosedError
 
 from sedlab import systems
 from sedlab.errors import SedlabError
@@ -72,6 +74,12 @@ def _warm_up() -> None:
     threading.Thread(target=Activation.TANH.curve, args=[np.zeros(1)], daemon=True).start()
 
 
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A tab that closes in the middle of an update is no fault."""
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
+
+
 def serve(
     runs_folder: str | Path = "runs",
     *,
@@ -103,6 +111,7 @@ def serve(
             f"cannot listen on {address}:{port} ({error.strerror}): try another port"
         ) from error
     print(f"sedlab is at http://{address}:{port}/ with the runs in {workspace.folder}", flush=True)
+    server.io_loop.asyncio_loop.set_exception_handler(_report)  # type: ignore[attr-defined]
     server.start()
     if show:
         server.io_loop.add_callback(server.show, "/")

@@ -89,10 +89,16 @@ class Curves(Chart):
                 "colour": [colour for *_, colour in shown],
                 "name": [name for name, *_ in shown],
             }
-            settled = (values[len(values) // 50 :] for _, values in curves)  # the first steps are far off
+            settled = (_usual(values) for _, values in curves if len(values))
             fit(self.y_range, np.concatenate([[], *settled]))
         legend = (swatch(colour, f"{name} {number(track.at(key, step))}") for name, key, colour in shown)
         self.caption(joined(legend), hint)
+
+
+def _usual(values: np.ndarray) -> list[float]:
+    """The extent of a curve without its rare extremes, such as the first steps', which would flatten it."""
+    ordered, rare = np.sort(values), len(values) // 50
+    return [ordered[rare], ordered[-1 - rare], values[-1]]
 
 
 def number(value: float, format: str = ".3g") -> str:

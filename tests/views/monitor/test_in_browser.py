@@ -59,7 +59,7 @@ def server(tmp_path_factory, tiny_data):
     with served(folder, tiny_data) as server:
         server.folder = folder
         yield server
-        assert "Traceback" not in server.log()
+        assert "Traceback" not in server.log(), server.log()
 
 
 def test_start_watch_inspect_and_listen(page, server):
