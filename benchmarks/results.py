@@ -23,7 +23,6 @@ RULES = {
     "clips": {},
 }
 SEEDS = (0, 1, 2)
-LARGE = {"units": 96, "context": 5, "updates": 8000}
 ABLATIONS = {
     "The default": {},
     "`single-layer`": {"system": "single-layer"},
@@ -80,11 +79,6 @@ def defaults(runs: Path) -> Iterator[list[str]]:
             ]
 
 
-def large(runs: Path) -> Iterator[list[str]]:
-    for name in RULES:
-        yield [f"`{name}`", "`jneat`, large", *figures([finished(runs, name, **LARGE)])]
-
-
 def paper(runs: Path) -> Iterator[list[str]]:
     for system in ("jneat", "jneat-plain", "single-layer", "mlp"):
         yield [
@@ -117,7 +111,7 @@ def ablation(runs: Path) -> Iterator[list[str]]:
 
 
 HEADER = ["Set", "System", "Segment ER", "Segment F1", "Event F1", "Synapses per class", "Parameters"]
-TABLES = {table.__name__: (HEADER, table) for table in (defaults, large, baseline, paper, variants)}
+TABLES = {table.__name__: (HEADER, table) for table in (defaults, baseline, paper, variants)}
 TABLES["ablation"] = (["ER / F1 / event F1", "`outdoor`, fold 4", "`finch`", "`birds`"], ablation)
 
 if __name__ == "__main__":

@@ -19,4 +19,4 @@ GRAIN = 8  # a network takes a multiple of this many frames
 
 def require_torch() -> None:
     if importlib.util.find_spec("torch") is None:
-        raise SedlabError('the CRNN needs PyTorch: install it with pip install "sedlab[crnn]"')
+        raise SedlabError('the CRNN needs PyTorch: pip install ".[crnn]" in the checkout')

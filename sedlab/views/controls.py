@@ -123,7 +123,7 @@ class RunControls(RunPicker):
             self.form.show(system.settings(self._preset()))
             about = Html(theme.heading(system.name, system.summary), margin=(8, 5, 0, 5))
             scoring = Html(theme.heading("Splitting and scoring"), margin=(8, 5, 0, 5))
-            self._drawer.objects = [about, self.form, scoring, self.splitting, self.rule]
+            self._drawer.objects = [scoring, self.splitting, self.rule, about, self.form]
             self._filled = (self.system.value, self.preset.value)
 
 

@@ -141,6 +141,7 @@ class Timeline(View):
         plots = models.Column(children=[*self._plots, self.lanes], sizing_mode="stretch_width")
         controls = theme.row(self.player, pn.Spacer(sizing_mode="stretch_width"), self.band, self.contrast)
         controls.extend(self._zooms)
+        controls.styles = {**controls.styles, "flex-wrap": "wrap"}
         return theme.column(controls, theme.pane(plots))
 
     def show(self, path: Path, *, around: tuple[float, float] | None = None) -> None:  # type: ignore[override]
