@@ -7,6 +7,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,22 +29,16 @@ from sedlab.systems.parts.front import transformed
 
 COLUMNS = {"Eval 2018": ".1%", "Validation": ".1%"}
 SUBSET = "eval_dcase2018"
+FULL: dict[str, Any] = {"networks": 1, "vote": True, "rbm": True}
+PLAIN = FULL | {"vote": False, "rbm": False, "pooling": "linear-softmax", "pseudo_labels": False}
 
 
 def tables(study: Study) -> list[Table]:
     require_torch()
     if not len(study.dataset.test):
         raise SedlabError(f"{study.dataset.source}: there is no test part, which every table needs")
-    full = study.run("vote", "integrated", vote=True, networks=1, rbm=True)
-    plain = study.run(
-        "plain",
-        "integrated",
-        vote=False,
-        networks=1,
-        rbm=False,
-        pooling="linear-softmax",
-        pseudo_labels=False,
-    )
+    full = study.run("vote", "integrated", **FULL)
+    plain = study.run("plain", "integrated", **PLAIN)
     rows = _Rows(study, full)
     boundaries, (both, pseudo, baseline) = _detector(full).boundaries, _detector(full).members
     test, (linear,) = study.dataset.test, _detector(plain).members
@@ -68,7 +63,9 @@ def tables(study: Study) -> list[Table]:
         rows.row("Kalman filter, vote", rows.integrated("kalman", voters), 0.3500),
     ]
     assert full.scores
-    covered = f"Macro event F1 on {full.scores.coverage}."
+    if full.spec.settings["fit_decoding"]:
+        integrated.append(Row("Vote, blended with the mean posteriors", [full.scores.event.macro_f1]))
+    covered = f"Macro event F1 on {dataclasses.replace(full.scores, silent=0).coverage}."
     oracle = "An analysis, not a detector: the reference gives the labels, and picks each clip's constants."
     return [
         Table("Table 1: top-down systems", COLUMNS, top_down, covered),

@@ -190,4 +190,4 @@ for attempt in [*trainings, lambda: sedlab.load_detector(sys.argv[1]).detect(sys
         print(error)
 """
     command = [sys.executable, "-c", script, run.path, data.test.recordings[0].path]
-    assert subprocess.check_output(command, text=True).count('pip install "sedlab[crnn]"') == 3
+    assert subprocess.check_output(command, text=True).count('pip install ".[crnn]"') == 3

@@ -61,7 +61,7 @@ def test_kothinti_trains_four_crnns_for_all_its_rows_and_fills_the_subset_once_i
     }
     assert [cells[3] for cells in top_down.values()] == ["24.2%", "26.3%", "28.6%", "31.3%"]
     assert bottom_up["Derivative, without the RBMs"] == ["absent", "-", "100.0%", "-"]
-    assert len(integrated) == 4 and "An analysis, not a detector" in text
+    assert len(integrated) == 5 and "An analysis, not a detector" in text
 
     listing = data / "metadata/validation/validation.tsv"
     listing.with_name("eval_dcase2018.tsv").write_text("".join(listing.read_text().splitlines(True)[:4]))
