@@ -30,7 +30,12 @@ from sedlab.systems.parts.front import transformed
 COLUMNS = {"Eval 2018": ".1%", "Validation": ".1%"}
 SUBSET = "eval_dcase2018"
 FULL: dict[str, Any] = {"networks": 1, "vote": True, "rbm": True}
-PLAIN = FULL | {"vote": False, "rbm": False, "pooling": "linear-softmax", "pseudo_labels": False}
+PLAIN: dict[str, Any] = FULL | {
+    "vote": False,
+    "rbm": False,
+    "pooling": "linear-softmax",
+    "pseudo_labels": False,
+}
 
 
 def tables(study: Study) -> list[Table]:
