@@ -80,7 +80,7 @@ def defaults(runs: Path) -> Iterator[list[str]]:
 
 
 def paper(runs: Path) -> Iterator[list[str]]:
-    for system in ("jneat", "jneat-plain", "single-layer", "mlp"):
+    for system in ("jneat", "single-layer"):
         yield [
             "`outdoor`",
             f"`{system}`",
@@ -95,7 +95,7 @@ def baseline(runs: Path) -> Iterator[list[str]]:
 
 def variants(runs: Path) -> Iterator[list[str]]:
     for title, changes in VARIANTS.items():
-        run = finished(runs, "outdoor", preset="paper", generations=150, **changes)
+        run = finished(runs, "outdoor", preset="paper", generations=100, **changes)
         yield ["`outdoor`", title, *figures([run])]
 
 
@@ -104,7 +104,6 @@ def ablation(runs: Path) -> Iterator[list[str]]:
         options = {"system": "jneat", "seed": 0} | changes
         each = (
             finished(runs, "outdoor", **options, fold=4),
-            finished(runs, "finch", **options),
             finished(runs, "birds", **options),
         )
         yield [title, *(" / ".join(figures([run])[:3]) for run in each)]
@@ -112,7 +111,7 @@ def ablation(runs: Path) -> Iterator[list[str]]:
 
 HEADER = ["Set", "System", "Segment ER", "Segment F1", "Event F1", "Synapses per class", "Parameters"]
 TABLES = {table.__name__: (HEADER, table) for table in (defaults, baseline, paper, variants)}
-TABLES["ablation"] = (["ER / F1 / event F1", "`outdoor`, fold 4", "`finch`", "`birds`"], ablation)
+TABLES["ablation"] = (["ER / F1 / event F1", "`outdoor`, fold 4", "`birds`"], ablation)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="The tables of docs/results.md.")

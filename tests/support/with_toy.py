@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import signal
 import sys
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def spawn(*arguments, log, largest_file=resource.RLIM_INFINITY):
 
 def _command(arguments, log, largest_file, environment):
     os.environ.update(environment)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
     resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, resource.RLIM_INFINITY))
     install()
     sys.stdout = sys.stderr = log.open("w", buffering=1)
