@@ -112,8 +112,8 @@ def slowing() -> tuple[str, str]:
 
 def main() -> None:
     demo = responsiveness("demo", population=50)
-    species = responsiveness(find_set("birds/species"), generations=10, population=20)
-    header = ["Median ms (slowest)", "Demo, 500 generations", "birds/species, 10 generations"]
+    species = responsiveness(find_set("birds/species"), generations=20, population=20)
+    header = ["Median ms (slowest)", "Demo, 500 generations", "birds/species, 20 generations"]
     print_table(header, ([name, demo[name], species[name]] for name in demo))
     print_table(["On the demo", ""], [slowing(), *starts()])
 
