@@ -119,6 +119,10 @@ def specify(
     dataset = loaded(data, group)
     if not dataset.classes:
         raise SedlabError(f"{dataset.source}: the training part has no events to learn from")
+    if systems.get(system).needs_times and dataset.train.events.empty:
+        raise SedlabError(
+            f"{dataset.source}: {system} needs events with times, and there are only weak labels"
+        )
     if fold is not None:
         dataset.fold(fold)  # refuses one that the data lacks
     spec = Spec(

@@ -24,4 +24,5 @@ SYSTEM = System(
     presets={"paper": PAPER_CRNN},
     train=train,
     detector=CrnnDetector,
+    needs_times=False,
 )

@@ -176,4 +176,5 @@ SYSTEM = System(
     presets={"paper": PAPER_CRNN | {"salience": "derivative", "vote": True}},
     train=train,
     detector=IntegratedDetector,
+    needs_times=False,
 )

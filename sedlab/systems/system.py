@@ -92,6 +92,7 @@ class System:
     presets: Mapping[str, Mapping[str, Any]]
     train: Callable[[Task, Any], Training]
     detector: type[Detector]
+    needs_times: bool = True  # whether it cannot learn from weak labels alone
 
     def settings(self, preset: str | None = None, changes: Mapping[str, Any] | None = None) -> Settings:
         if preset is not None and preset not in self.presets:

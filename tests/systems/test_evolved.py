@@ -8,7 +8,7 @@ from support.chunks import noise, ragged
 from support.tiny import RATE, write_tiny
 from support.tiny_detectors import fit, fitted
 
-from sedlab import archive, audio, events, score, systems
+from sedlab import archive, audio, events, score, systems, train
 from sedlab.datasets import Part, load_dataset
 from sedlab.errors import SedlabError
 from sedlab.systems.parts import learned_training
@@ -134,3 +134,9 @@ def test_the_paper_preset_is_the_papers_recipe():
     }
     ours = {"front": "paper", "reward": "hits", "gradient_steps": 0, "size_cost": 0, "tune_decoding": False}
     assert paper.items() >= (recipe | ours).items()
+
+
+def test_weak_labels_alone_are_refused_before_a_run_begins(folder, tmp_path):
+    with pytest.raises(SedlabError, match="only weak labels"):
+        train(replace(load_dataset(folder), train=Part()), out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
