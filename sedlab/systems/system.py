@@ -84,7 +84,7 @@ Training = Generator[Phase, None, Detector]
 
 @dataclass(frozen=True)
 class System:
-    """`train` must be deterministic: a run resumes by calling it again and loading each engine's checkpoint."""
+    """`train` must be deterministic: a run resumes by calling it again and loading the checkpoints."""
 
     name: str
     summary: str
