@@ -24,6 +24,10 @@ from sedlab.systems.parts.boundaries import find_events
 from sedlab.views.report import write_report
 
 RECORDING = 270  # seconds
+# A process starts with the peak memory of the one that made it, so a small one stands in between.
+GAUGE = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def write_long(path: Path, source: Part, duration: float, rng: np.random.Generator) -> list:
@@ -57,15 +61,11 @@ def write_set(folder: Path, hours: float) -> Path:
 def command(*arguments: object) -> tuple[float, float]:
     """Seconds and peak gigabytes of `sedlab ARGUMENTS`."""
     start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-m", "sedlab", *map(str, arguments)], stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            log.seek(0)
-            sys.exit(log.read())
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    line = [sys.executable, "-c", GAUGE, sys.executable, "-m", "sedlab", *map(str, arguments)]
+    done = subprocess.run(line, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return time.perf_counter() - start, int(done.stdout.split()[-1]) / 1e6
 
 
 def features(data: Path, out: Path) -> Iterator[tuple[str, object, tuple[object, ...]]]:

@@ -123,11 +123,12 @@ def click_plot(page, name, x, y, *, drag=0):
     """Clicks at data coordinates in the Bokeh figure of this name, or drags so many pixels to the right."""
     script = """([name, x, y]) => {
         const view = [...Bokeh.index.all_views()].findLast((view) => view.model.name == name)
+        if (!view?.has_finished() || !view.frame.bbox.width) return null  // data comes before drawing
         view.el.scrollIntoView({block: "nearest"})
         const box = view.el.getBoundingClientRect()
         return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
     }"""
-    left, top = page.evaluate(script, [name, x, y])
+    left, top = page.wait_for_function(script, arg=[name, x, y]).json_value()
     page.mouse.move(left, top)
     page.mouse.down()
     if drag:
