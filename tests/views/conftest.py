@@ -28,6 +28,6 @@ def evolve(tiny_data):
 
 @pytest.fixture(scope="session")
 def evolved(evolve, tmp_path_factory):
-    """A finished evolution of 30 generations, alone in its folder. Gradient steps make sure that it learns."""
+    """A finished evolution of 30 generations, alone in its folder. Gradient steps make it learn."""
     out = tmp_path_factory.mktemp("runs") / "evolved"
     return evolve(out, generations=30, reward="smooth", gradient_steps=8)
