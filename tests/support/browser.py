@@ -44,7 +44,7 @@ def listening(command, port, **options):
         process.url, process.log = f"http://127.0.0.1:{port}", log.read_text
         try:
             deadline = time.monotonic() + PATIENCE
-            while not _answers(port):
+            while not answers(port):
                 assert process.poll() is None and time.monotonic() < deadline, process.log()
                 time.sleep(0.05)
             yield process
@@ -56,7 +56,7 @@ def listening(command, port, **options):
             process.wait()
 
 
-def _answers(port):
+def answers(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 

@@ -8,7 +8,8 @@ import panel as pn
 import psutil
 import pytest
 from playwright.sync_api import expect
-from support.browser import PATIENCE, click_plot, expect_sound, free_port, listening, model, served
+from support.browser import PATIENCE, answers, click_plot, expect_sound, free_port, listening, model, served
+from support.runs import until
 
 import sedlab
 from sedlab.views import Monitor, Workspace, shell
@@ -129,6 +130,7 @@ def test_ten_tabs_leave_nothing_behind(page, evolve, tmp_path):
     place = {"address": "127.0.0.1", "port": port, "websocket_origin": f"127.0.0.1:{port}"}
     server = pn.serve(lambda: shell.page("monitor", workspace), threaded=True, show=False, **place, **quick)
     try:
+        until(lambda: answers(port))
         page.goto(f"http://127.0.0.1:{port}")
         expect(caption(page)).to_have_text("Generation 2 of 2")
         for _ in range(9):  # each request makes a page on the server; a browser need not paint them all
