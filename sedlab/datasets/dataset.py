@@ -85,6 +85,20 @@ class Dataset:
         tags = (tag for recording in self.weak.recordings for tag in recording.tags)
         return tuple(sorted({*self.train.events["event_label"], *tags}))
 
+    def for_learning(self) -> "Dataset":
+        """Without the test part's recordings, wherever they are listed, unless no others are labelled."""
+        tested = {recording.path for recording in self.test.recordings}
+
+        def untested(part: Part) -> Part:
+            both = {recording.name for recording in part.recordings if recording.path in tested}
+            return part.only({recording.name for recording in part.recordings} - both) if both else part
+
+        blind = replace(self, test=Part(), subsets={})
+        clean = replace(
+            blind, train=untested(self.train), weak=untested(self.weak), unlabelled=untested(self.unlabelled)
+        )
+        return blind if self.train and clean.train.events.empty else clean
+
     def fold(self, number: int) -> "Dataset":
         """Fold `number` as the test part, and the other folds as the training part."""
         if number not in self.folds:

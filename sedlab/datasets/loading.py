@@ -44,11 +44,11 @@ def _doubts(dataset: Dataset) -> list[str]:
             f"classes seen only in the test part cannot be learned, and score 0: {', '.join(unseen)}"
         )
     tested = {recording.path for recording in dataset.test.recordings}
-    learned = (*dataset.train.recordings, *dataset.weak.recordings, *dataset.unlabelled.recordings)
-    if both := [recording.name for recording in learned if recording.path in tested]:
-        doubts.append(
-            f"test recordings that are also trained on flatter the scores: {len(both):,}, such as {both[0]}"
-        )
+    listed = (*dataset.train.recordings, *dataset.weak.recordings, *dataset.unlabelled.recordings)
+    if both := [recording.name for recording in listed if recording.path in tested]:
+        kept = any(recording.path in tested for recording in dataset.for_learning().train.recordings)
+        effect = "flatter the scores, as there are no others" if kept else "are not learned from"
+        doubts.append(f"training recordings that are also tested {effect}: {len(both):,}, such as {both[0]}")
     spellings: dict[str, list[str]] = {}
     for label in dataset.classes:
         spellings.setdefault(label.casefold(), []).append(label)

@@ -1,14 +1,13 @@
 """One fold's way from data to detector: the system's own code between its phases, then the test part."""
 
 import contextlib
-import dataclasses
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, wait
 from typing import Any
 
 from sedlab import systems
-from sedlab.datasets import Dataset, Part
+from sedlab.datasets import Dataset
 from sedlab.errors import SedlabError
 from sedlab.runs.layout import WHOLE
 from sedlab.runs.records import Progress
@@ -30,7 +29,7 @@ class Training:
         self.progress = Progress()
         self.notes: list[str] = []
         self.abandoned = threading.Event()
-        hidden = dataclasses.replace(self.data, test=Part(), subsets={})
+        hidden = self.data.for_learning()
         task = Task(hidden, spec.rule, spec.seed, self.data.test, self.map, self.notes.append)
         self.phases = systems.get(spec.system).train(task, spec.typed_settings())
         unseen = sorted(set(self.data.test.events["event_label"]) - set(self.data.classes))

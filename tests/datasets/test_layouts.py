@@ -95,7 +95,12 @@ def test_what_would_mislead_is_said(folder):
     dataset = load_dataset(
         folder({"train.tsv": train, "test.tsv": HEADER + "a.wav\t0\t1\towl\n", "a.wav": 2})
     )
-    expected = ["line 4: the event at 8 to 9 s lies past", "score 0: owl", "also trained on", "Dog and dog"]
+    expected = [
+        "line 4: the event at 8 to 9 s lies past",
+        "score 0: owl",
+        "flatter the scores",
+        "Dog and dog",
+    ]
     assert all(words in problem for words, problem in zip(expected, dataset.problems, strict=True))
 
 
