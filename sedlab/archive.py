@@ -65,7 +65,8 @@ def _check_sizes(members: list[zipfile.ZipInfo], size: int) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     """Write a value that has no arrays as indented JSON, atomically."""
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    text = msgspec.json.encode(value, enc_hook=np.generic.item)
+    write_atomically(path, msgspec.json.format(text) + b"\n")
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import pandas as pd
 
+from sedlab import archive
 from sedlab import events as tables
 from sedlab.datasets.dataset import Dataset, Part
 from sedlab.datasets.plain import TITLE
@@ -35,10 +37,13 @@ class Correction:
 
 
 class Corrections:
-    """The training and test labels of a data set, as a list of decisions changes them."""
+    """The training and test labels of a data set, as a list of decisions changes them.
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+    With a `journal`, every decision is kept in that file at once, and those that it holds are made again.
+    """
+
+    def __init__(self, dataset: Dataset, *, journal: Path | None = None) -> None:
+        self.dataset, self._journal = dataset, journal
         self._history: list[Correction] = []
         self._durations = {
             one.name: one.duration for one in (*dataset.train.recordings, *dataset.test.recordings)
@@ -47,6 +52,8 @@ class Corrections:
         tested = tested[~tested["filename"].isin([recording.name for recording in dataset.train.recordings])]
         rows = tables.joined([dataset.train.events, tested], columns=tables.REFERENCE)[list(tables.REFERENCE)]
         self._events = list(map(Event._make, rows.to_numpy().tolist()))
+        if journal and journal.exists():
+            self._replay(journal)
 
     @property
     def history(self) -> tuple[Correction, ...]:
@@ -86,6 +93,7 @@ class Corrections:
             return None
         last = self._history.pop()
         self._exchange(last.added, last.removed)
+        self._record()
         return last
 
     def save(self, folder: str | Path) -> Path:
@@ -113,6 +121,24 @@ class Corrections:
         added = None if result in self._events else result
         self._exchange(removed, added)
         self._history.append(Correction(action, event, removed, added))
+        self._record()
+
+    def _record(self) -> None:
+        if self._journal:
+            self._journal.parent.mkdir(parents=True, exist_ok=True)
+            archive.write_json(self._journal, self._history)
+
+    def _replay(self, journal: Path) -> None:
+        """The labels may have been edited since, so a change is made only where it still applies."""
+        try:
+            decisions = msgspec.json.decode(journal.read_bytes(), type=list[Correction])
+        except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+            raise SedlabError(f"{journal}: damaged ({error}): move it away to begin afresh") from None
+        for old in (one for one in decisions if one.event.filename in self._durations):
+            removed = old.removed if old.removed in self._events else None
+            added = None if old.added in self._events else old.added
+            self._exchange(removed, added)
+            self._history.append(Correction(old.action, old.event, removed, added))
 
     def _exchange(self, old: Event | None, new: Event | None) -> None:
         if old:

@@ -15,8 +15,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import xxhash
+
 from sedlab import runs
-from sedlab.datasets import Dataset, Recording, load_dataset
+from sedlab.datasets import Corrections, Dataset, Recording, load_dataset
 from sedlab.errors import SedlabError
 from sedlab.runs import Run, list_runs
 from sedlab.runs.spec import Spec
@@ -40,6 +42,7 @@ class Workspace:
         self._runs: dict[str, Run] = {}
         self._datasets: dict[tuple[str, str | None], Dataset] = {}
         self._audio: dict[str, set[Path]] = {}
+        self._corrections: dict[str, Corrections] = {}
 
     @classmethod
     def around(cls, run: Run) -> "Workspace":
@@ -108,6 +111,16 @@ class Workspace:
         """The data that a run, or one of its folds, was trained and tested on."""
         self.check(run)
         return run.dataset(fold)
+
+    def corrections(self, run: Run) -> Corrections:
+        """The decisions about the labels that a run began with. All pages share them, and they last."""
+        spec = run.spec
+        key = xxhash.xxh3_64_hexdigest(f"{spec.data} {spec.fingerprint}".encode())
+        if key not in self._corrections:
+            self.check(run)
+            journal = self.path(f"labels/decisions-{key}.json")
+            self._corrections[key] = Corrections(load_dataset(spec.data, group=spec.group), journal=journal)
+        return self._corrections[key]
 
     def audio(self, path: Path) -> Path:
         """`path`, if it is in the folder or is a recording of a named data set."""

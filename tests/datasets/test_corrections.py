@@ -80,3 +80,18 @@ def test_the_saved_folder_is_the_same_data_set_but_for_the_corrections(tmp_path,
         assert getattr(after, part).recordings == getattr(before, part).recordings
     assert (after.folds, after.train.missing) == (before.folds, before.train.missing)
     assert after.title == "original, corrected"
+
+
+def test_a_journal_keeps_decisions_and_their_undoing(corrections, tmp_path):
+    def reopened():
+        return Corrections(corrections.dataset, journal=tmp_path / "labels/journal.json")
+
+    first = reopened()
+    first.accept(FOUND)
+    first.relabel(CAT, "owl")
+    assert (reopened().history, rows(reopened().events)) == (first.history, rows(first.events))
+    reopened().undo()
+    assert rows(reopened().events) == [DOG, FOUND, CAT]
+    (tmp_path / "labels/journal.json").write_text("[{")
+    with pytest.raises(SedlabError, match=r"journal\.json: damaged"):
+        reopened()

@@ -1,6 +1,5 @@
 """Correcting labels while listening to errors, and training again from them."""
 
-import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import pandas as pd
 import panel as pn
 from markupsafe import Markup
 
-from sedlab.datasets import Correction, Corrections, Event, load_dataset
+from sedlab.datasets import Correction, Corrections, Event
 from sedlab.errors import SedlabError
 from sedlab.runs import WHOLE, Run, Spec
 from sedlab.scoring import Scorer
@@ -32,9 +31,6 @@ _OF_A_LABEL = "Accept keeps the label. Reject removes it."
 _OF_A_MISTIMED = "Accept gives its times to the label above it. Reject keeps that label."
 _SAFE = "The original files are never changed."
 _SHOWN = 200  # decisions in the list
-
-# By data set, so that decisions outlive a page. They are lost with the server unless saved.
-_DECISIONS: weakref.WeakKeyDictionary[Workspace, dict[tuple, Corrections]] = weakref.WeakKeyDictionary()
 
 
 class Correcting(Errors):
@@ -67,13 +63,8 @@ class Correcting(Errors):
         return "test" if len(run.spec.folds) > 1 else "training"
 
     def present(self, trial: Trial, *, same_run: bool) -> None:
-        spec, kept = trial.run.spec, _DECISIONS.setdefault(self.workspace, {})
-        if (
-            key := (spec.data, spec.fingerprint)
-        ) not in kept:  # the workspace has let the trial read this data
-            kept[key] = Corrections(load_dataset(spec.data, group=spec.group))
-        if self.corrections is not kept[key]:
-            self.corrections, self._saved = kept[key], None
+        if self.corrections is not (corrections := self.workspace.corrections(trial.run)):
+            self.corrections, self._saved = corrections, None
             self.outcome.show("")
         super().present(trial, same_run=same_run)
 

@@ -3,6 +3,7 @@ from support.planted import BOLD, FORMULA, opened
 
 import sedlab
 from sedlab.views.review.correcting import Correcting
+from sedlab.views.workspace import Workspace
 
 
 def on_test_part(workspace, run):
@@ -105,3 +106,9 @@ def test_accepting_a_mistimed_detection_moves_its_label_and_adds_none(view):
     view.accept()
     assert len(view.corrections.events) == count
     assert len(view.listed) == 3
+
+
+def test_unsaved_decisions_outlive_the_server(view, workspace, planted):
+    mend_all(view)
+    restarted = Workspace(workspace.folder, [planted])
+    assert on_test_part(restarted, restarted.run("long")).scores.event.f1 == 1
