@@ -35,6 +35,8 @@ class Cascade:
         self.first = [self._first(first[row : row + _LANES], second) for row in range(0, len(first), _LANES)]
         self.second = [self._second(child) for child in second]
         self.parents = [sum(parent.feeds(child) for parent in first) for child in second]
+        edges = np.cumsum([0, *(bands.size // 2 + 1 for bands in self.first for _ in bands.starts)])
+        self.spans = np.column_stack([edges[:-1], edges[1:]])  # of the first moduli's spectra, end to end
 
     # A modulus has no band limit. These rates are about the lowest that keep a path within 2% of kymatio's.
 
@@ -53,17 +55,15 @@ class Cascade:
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """The samples themselves, then both orders of moduli: (nodes, paths, cells)."""
         samples = np.pad(samples, (0, self.cells * self.stride - len(samples)))
-        half, zero = scipy.fft.rfft(samples, norm="forward"), len(samples) // 4
-        spectrum = np.concatenate([half[zero:0:-1].conj(), half, half[-2 : zero - 2 : -1].conj()])
+        half = scipy.fft.rfft(samples, norm="forward")
+        spectrum = np.concatenate([half, half[-2 : len(half) // 2 - 2 : -1].conj()])  # past Nyquist
         paths, envelopes = [self._at_nodes(samples[None])], []
         for bands in self.first:
-            moduli = bands.moduli(
-                np.array([spectrum[start:][: bands.width] for start in zero + bands.starts])
-            )
-            paths.append(self._at_nodes(moduli))
+            paths.append(self._at_nodes(moduli := bands.moduli(spectrum, np.array([[0, len(spectrum)]]))))
             envelopes.append(scipy.fft.rfft(moduli, norm="forward"))
+        spectra = np.concatenate(envelopes, axis=None)
         for bands, parents in zip(self.second, self.parents, strict=True):
-            paths.append(self._at_nodes(bands.moduli(_gathered(envelopes, parents, bands))))
+            paths.append(self._at_nodes(bands.moduli(spectra, self.spans[:parents])))
         return np.concatenate(paths, axis=1)
 
     def _at_nodes(self, signals: np.ndarray) -> np.ndarray:
@@ -72,16 +72,6 @@ class Cascade:
         nodes = weights[:-1].T @ cells.T
         nodes[:, :-1] += weights[-1:].T * cells[1:, 0]
         return nodes.reshape(len(NODES), -1, self.cells)
-
-
-def _gathered(envelopes: list[np.ndarray], rows: int, bands: Bands) -> np.ndarray:
-    """One wavelet's bins, negative ones included, from the first `rows` of some one-sided spectra."""
-    zero = -bands.starts[0]
-    bins = np.zeros((rows, bands.width), np.complex64)
-    for row, spectra in zip(range(0, rows, _LANES), envelopes, strict=False):
-        bins[row : row + _LANES, zero : zero + spectra.shape[1]] = spectra[: rows - row, : bands.width - zero]
-    np.conjugate(bins[:, 2 * zero : zero : -1], out=bins[:, :zero])
-    return bins
 
 
 @functools.cache

@@ -26,7 +26,7 @@ FLOOR = np.float32(2**-20)
 _PHI_SIGMA = 1 / (2 * np.pi * 0.1)  # in cells: kymatio's 0.1 / T in frequency
 _PHI_REACH = 8  # cells on each side
 _WAVELET_REACH = 2  # cells on each side, for both orders together
-_BLOCK = 3 * 2**15  # samples, unless that is under 32 cells
+_BLOCK = 3 * 2**16  # samples, unless that is under 32 cells
 
 
 @dataclass(frozen=True)

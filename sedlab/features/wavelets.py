@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 import scipy.fft
 
@@ -68,20 +69,42 @@ class Bands:
     def __init__(self, wavelets: Sequence[Morlet], *, length: int, size: int) -> None:
         bands = np.array([wavelet.band for wavelet in wavelets]) * length
         self.starts = np.floor(bands[:, 0]).astype(int)
-        self.width = int(np.ceil(bands[:, 1] - self.starts).max())
-        bins = self.starts[:, None] + np.arange(self.width)
-        self.responses = np.stack(list(map(Morlet.response, wavelets, bins / length)), dtype=np.complex64)
+        width = int(np.ceil(bands[:, 1] - self.starts).max())
+        bins = self.starts[:, None] + np.arange(width)
+        self.responses = np.stack(list(map(Morlet.response, wavelets, bins / length)), dtype=np.float32)
         self.size = size
 
-    def moduli(self, bands: np.ndarray) -> np.ndarray:
-        """From each row's `width` bins to the modulus of its filtered signal: (rows, size).
+    def moduli(self, spectra: np.ndarray, spans: np.ndarray) -> np.ndarray:
+        """The moduli of filtered signals: a row for each wavelet or, with one wavelet, for each signal.
+
+        Each of `spans` is where a real signal's bins lie in `spectra`, from zero upwards. Any more are zero.
 
         A modulus does not depend on where its band lies, so the band is moved to zero and inverted at
         its own small size. Bins beyond `size` are folded back, which samples the signal exactly.
         """
-        folded = np.zeros((len(bands), self.size), np.complex64)
-        np.multiply(bands[:, : self.size], self.responses[:, : self.size], out=folded[:, : self.width])
-        for start in range(self.size, self.width, self.size):
-            part = slice(start, start + self.size)
-            folded[:, : self.width - start] += bands[:, part] * self.responses[:, part]
+        folded = _folded(spectra, spans, self.starts, self.responses, self.size)
         return np.abs(scipy.fft.ifft(folded, norm="forward", overwrite_x=True))
+
+
+@numba.njit(cache=True, nogil=True)
+def _folded(
+    spectra: np.ndarray, spans: np.ndarray, starts: np.ndarray, responses: np.ndarray, size: int
+) -> np.ndarray:
+    folded = np.zeros((max(len(spans), len(starts)), size), np.complex64)
+    for row in range(len(folded)):
+        (first, end), start = spans[row % len(spans)], starts[row % len(starts)]
+        bins, response, negative = spectra[first:end], responses[row % len(starts)], max(-start, 0)
+        _add(folded[row], 0, np.conj(bins[negative:0:-1]), response)
+        _add(folded[row], negative, bins[start + negative :], response[negative:])
+    return folded
+
+
+@numba.njit(cache=True, nogil=True)
+def _add(total: np.ndarray, place: int, bins: np.ndarray, response: np.ndarray) -> None:
+    """Add the products from `place` on, wrapping around."""
+    done, count = 0, min(len(bins), len(response))
+    while done < count:
+        sums, some, gains = total[(place + done) % len(total) :], bins[done:count], response[done:]
+        for at in range(min(len(sums), len(some))):
+            sums[at] += np.complex64(complex(some[at].real * gains[at], some[at].imag * gains[at]))
+        done += len(sums)
