@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from sedlab.systems.parts.refining import refine as refine
     from sedlab.views.shell import serve as serve
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _EXPORTS = {
     "datasets": "Dataset load_dataset read_labels write_labels",

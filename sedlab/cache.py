@@ -14,7 +14,7 @@ import numpy as np
 import platformdirs
 import xxhash
 
-REVISION = 1  # raise it whenever the same recipe comes to give other numbers
+REVISION = 2  # raise it whenever the same recipe comes to give other numbers
 
 _DIGEST_BYTES = 16
 _SETTLED = 2.0  # seconds: the coarsest file systems cannot tell two writes apart that are closer than this

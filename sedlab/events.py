@@ -8,6 +8,7 @@ import pandas as pd
 
 REFERENCE = {"filename": str, "onset": float, "offset": float, "event_label": str}
 ESTIMATE = REFERENCE | {"confidence": float}
+UNNAMED = "event"  # the class of an event that was given none
 
 
 def table(rows: Iterable[Sequence[Any]] = (), *, columns: dict[str, Any] = REFERENCE) -> pd.DataFrame:

@@ -17,7 +17,6 @@ from sedlab.datasets.sheets import MAX_ROWS, SYNONYMS, Sheet, read_sheet, read_t
 from sedlab.errors import SedlabError
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".ann", ".jams")
-UNNAMED = "event"  # the class of every event in a file that names no class
 
 _GUARD = re.compile(r"^'(?='*[=+\-@])")  # as `writing.spreadsheet_safe` adds it
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -179,7 +178,7 @@ def checked(rows: pd.DataFrame, place: str) -> pd.DataFrame:
             row = faulty.argmax()
             span = {"onset": onset[row], "offset": offset[row], "least": min(onset[row], offset[row])}
             raise SedlabError(f"{place} {rows.index[row]}: {cause.format(**span, hours=audio.MAX_HOURS)}")
-    labels = np.where(bare, "", labels if named else UNNAMED)
+    labels = np.where(bare, "", labels if named else events.UNNAMED)
     rows = rows.assign(filename=names, onset=onset, offset=offset, event_label=labels)
     return rows[~bare | (names != "")] if len(rows) else events.table()
 

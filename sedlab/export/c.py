@@ -12,7 +12,7 @@ import numpy as np
 from sedlab.archive import write_atomically
 from sedlab.errors import SedlabError
 from sedlab.export.tables import Tables
-from sedlab.features import texture
+from sedlab.features import patches, texture
 from sedlab.jneat import activations
 from sedlab.systems.detector import Detector
 from sedlab.systems.parts.evolved import EvolvedDetector
@@ -67,16 +67,18 @@ def write_c(detector: Detector, folder: str | Path) -> Footprint:
             },
         },
     )
-    classes, units = len(detector.classes), sizes["UNITS"]
-    floats = tables.rows + (sizes["HISTORY"] + 4) * classes + (2 * sizes["DELAY"] + 2) * units
+    classes, units, answers = len(detector.classes), sizes["UNITS"], _filters(front) * texture.BANDS
+    floats = tables.rows + (sizes["HISTORY"] + 4) * classes
+    if units:
+        floats += texture.CUES + patches.SIDE * (texture.BANDS + 2) + (2 * sizes["DELAY"] + 1) * units
     return Footprint(
         Path(folder),
         constant_bytes=sum(array.nbytes for array in arrays.values())
         + 6 * len(tables.operations)
         + 24 * classes,
         state_bytes=4 * (2 + floats),
-        multiply_adds=len(tables.terms) + len(arrays.get("projection", ())),
-        activations=len(tables.operations) + units * (sizes["DELAY"].bit_length() + 1),
+        multiply_adds=len(tables.terms) + len(arrays.get("projection", ())) + answers * patches.KERNEL,
+        activations=len(tables.operations) + answers + units * (sizes["DELAY"].bit_length() + 1),
         supplied=supplied,
     )
 
@@ -105,10 +107,15 @@ def _sizes(detector: EvolvedDetector, tables: Tables) -> dict[str, int]:
         "CLASSES": len(detector.classes),
         "DELAY": front.projection.reach if isinstance(front, LearnedFront) else 0,
         "UNITS": front.projection.units if isinstance(front, LearnedFront) else 0,
+        "BANDS": texture.BANDS if isinstance(front, LearnedFront) else 0,
         "INPUTS": front.width,
         "ROWS": tables.rows,
         "HISTORY": 2 * max(sum(decoding.in_frames(detector.hop)[2:4]) for decoding in detector.decodings) + 1,
     }
+
+
+def _filters(front: PaperFront | LearnedFront) -> int:
+    return front.projection.filters if isinstance(front, LearnedFront) else 0
 
 
 def _supplied(front: PaperFront | LearnedFront) -> str:
@@ -155,7 +162,8 @@ def _definitions(detector: EvolvedDetector, tables: Tables, arrays: dict[str, np
     )
     return "\n\n".join(
         [
-            _defines(limits | {"CUE_LIMIT": _FLOAT(CUE_LIMIT)}),
+            _defines(limits | {"CUE_LIMIT": _FLOAT(CUE_LIMIT), "PATCH_GAIN": patches.GAIN}),
+            _defines({"FILTERS": _filters(detector.front), "RANGES": patches.RANGES}),
             _array("const char *const sedlab_classes", map(_string, detector.classes)),
             _array("static const decoding decodings", map(_struct, decodings)),
             _array("static const operation operations", map(_struct, tables.operations)),

@@ -5,13 +5,10 @@ import numpy as np
 from sedlab.features.texture import BACKGROUND, BANDS, LEVEL, REGIONS, TEXTURE
 
 STRETCH = 0.15  # the most that speed changes, as a natural log
-SHIFT = 1.5  # the most that pitch changes, in bands
-GAIN, TILT, BALANCE = (
-    1.0,
-    0.5,
-    1.0,
-)  # spreads, as logs of power: of the gain, the filter, and between mixed sounds
-MIXED = 0.5  # the share of excerpts that get a second one on top
+SHIFT = 2.0  # the most that pitch changes, in bands
+# Spreads, as logs of power: of the gain, the filter, and between mixed sounds.
+GAIN, TILT, BALANCE = 1.0, 0.5, 1.0
+MIXED = 0.7  # the share of excerpts that get a second one on top
 
 _BAND = np.arange(BANDS, dtype=np.float32)
 _FILTERS = (

@@ -1,16 +1,20 @@
 """A supervised projection: from a frame's cues and its neighbours' to a few numbers for each class.
 
-It is a small residual network. One layer mixes the cues into `units` channels; each further layer looks at
-the frames a dilation before and after, channel by channel, and mixes the channels again.
+It is a small residual network. One layer mixes the cues, and what some `patches` find in the first of them,
+into `units` channels. Each further layer looks at the frames a dilation before and after, channel by channel,
+and mixes the channels again.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numba
 import numpy as np
 from scipy.special import expit
+
+from sedlab.features.patches import BANDS, KERNEL, PAST, RANGES, Patches
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,15 +24,15 @@ class Projection:
     layers: int  # their dilations are 1, 2, 4, ...
     outputs: int
     parameters: np.ndarray  # float32, flat
+    filters: int = 0  # on patches of the first `BANDS` inputs
 
     def __post_init__(self) -> None:
-        if not (min(self.inputs, self.units, self.outputs) > 0 and 0 <= self.layers <= 10):
+        if min(
+            self.inputs - BANDS, self.units - 1, self.outputs - 1, self.filters
+        ) < 0 or self.layers not in range(11):
             raise ValueError("the projection has impossible sizes")
-        count = sum(
-            rows * columns for rows, columns in _shapes(self.inputs, self.units, self.layers, self.outputs)
-        )
         if (
-            self.parameters.shape != (count,)
+            self.parameters.shape != (self._edges[-1],)
             or self.parameters.dtype != np.float32
             or not np.isfinite(self.parameters).all()
         ):
@@ -36,29 +40,46 @@ class Projection:
 
     @classmethod
     def untrained(
-        cls, inputs: int, units: int, layers: int, priors: np.ndarray, rng: np.random.Generator
+        cls,
+        inputs: int,
+        units: int,
+        layers: int,
+        priors: np.ndarray,
+        rng: np.random.Generator,
+        filters: int = 0,
     ) -> "Projection":
         """Random, but for outputs that start at the log odds of their `priors`."""
-        shapes = _shapes(inputs, units, layers, len(priors))
-        pieces = [rng.uniform(-1, 1, shape) / np.sqrt(shape[0]) * (shape[0] > 1) for shape in shapes]
+        sizes = shapes(inputs, units, layers, len(priors), filters)
+        pieces = [rng.uniform(-1, 1, shape) / np.sqrt(shape[0]) * (shape[0] > 1) for shape in sizes]
         pieces[-1] += np.log(priors / (1 - priors))
-        return cls(inputs, units, layers, len(priors), np.concatenate(pieces, axis=None, dtype=np.float32))
+        return cls(
+            inputs, units, layers, len(priors), np.concatenate(pieces, None, dtype=np.float32), filters
+        )
 
     @property
     def reach(self) -> int:
-        """How many frames to each side an output depends on."""
+        """How many later frames an output depends on."""
         return 2**self.layers - 1
 
+    @property
+    def memory(self) -> int:
+        """How many earlier ones."""
+        return self.reach + PAST * bool(self.filters)
+
     def pieces(self, flat: np.ndarray | None = None) -> list[np.ndarray]:
-        """Views of the first weights and bias, each layer's taps, weights and bias, and the last two."""
-        shapes = _shapes(self.inputs, self.units, self.layers, self.outputs)
-        edges = pairwise(np.cumsum([0, *(rows * columns for rows, columns in shapes)]).tolist())
+        """Views of the kernels, the first weights and bias, each layer's three pieces, and the last two."""
         flat = self.parameters if flat is None else flat
-        return [flat[first:end].reshape(shape) for (first, end), shape in zip(edges, shapes, strict=True)]
+        spans = zip(pairwise(self._edges), self._shapes, strict=True)
+        return [flat[first:end].reshape(shape) for (first, end), shape in spans]
+
+    def matrices(self, flat: np.ndarray) -> list[np.ndarray]:
+        """Those `pieces` that mix into the channels."""
+        pieces = self.pieces(flat)
+        return [pieces[1], *pieces[4:-2:3]]
 
     def logits(self, cues: np.ndarray) -> np.ndarray:
         """From (frames, inputs) to (frames, outputs). Beyond the ends, every layer sees zeros."""
-        *_, (state, _, _) = self._states(cues)
+        *_, (state, _, _) = self._states(cues, self._patches(cues))
         *_, weights, bias = self.pieces()
         return state @ weights + bias
 
@@ -66,38 +87,53 @@ class Projection:
         self, cues: np.ndarray, targets: np.ndarray, weights: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """The mean squared error, and the gradient of the weighted cross-entropy by `parameters`."""
-        states, pieces = list(self._states(cues)), self.pieces()
-        gradient = np.empty_like(self.parameters)
+        patches, pieces = self._patches(cues), self.pieces()
+        states, gradient = list(self._states(cues, patches)), np.empty_like(self.parameters)
         slopes = self.pieces(gradient)
         error = expit(states[-1][0] @ pieces[-2] + pieces[-1]) - targets
         blame = error * weights / np.float32(len(cues))
         slopes[-2][:], slopes[-1][:] = states[-1][0].T @ blame, _column_sums(blame)
         blame = blame @ pieces[-2].T
         for layer in reversed(range(self.layers)):
-            at, (_, looked, added) = 2 + 3 * layer, states[layer + 1]
-            inner = blame * (added > 0)
+            at, (_, looked, added) = 3 + 3 * layer, states[layer + 1]
+            inner = _passed(blame, added)
             slopes[at + 1][:], slopes[at + 2][:] = looked.T @ inner, _column_sums(inner)
             _look_back(states[layer][0], pieces[at], 2**layer, inner @ pieces[at + 1].T, blame, slopes[at])
-        blame *= states[0][0] > 0
-        slopes[0][:], slopes[1][:] = cues.T @ blame, _column_sums(blame)
+        blame = _passed(blame, states[0][0])
+        slopes[1][:], slopes[2][:] = np.vstack([cues.T @ blame, states[0][1].T @ blame]), _column_sums(blame)
+        slopes[0][:] = patches.slopes(blame @ pieces[1][self.inputs :].T)
         return float(np.vdot(error, error) / error.size), gradient
 
-    def _states(self, cues: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _patches(self, cues: np.ndarray) -> Patches:
+        return Patches(cues[:, :BANDS], self.pieces()[0])
+
+    def _states(self, cues: np.ndarray, patches: Patches) -> Iterator[tuple[np.ndarray, ...]]:
         """After each layer: the channels, what the layer saw of the neighbours, and what it added."""
-        pieces = self.pieces()
-        state = _rectified(cues @ pieces[0], pieces[1])
-        yield state, cues, state
+        pieces, found = self.pieces(), patches.pooled()
+        sums = cues @ pieces[1][: self.inputs]
+        sums += found @ pieces[1][self.inputs :]
+        state = _rectified(sums, pieces[2])
+        yield state, found, state
         for layer in range(self.layers):
-            taps, weights, bias = pieces[2 + 3 * layer : 5 + 3 * layer]
+            taps, weights, bias = pieces[3 + 3 * layer : 6 + 3 * layer]
             looked = _look(state, taps, 2**layer)
             added = _rectified(looked @ weights, bias)
             state = state + added
             yield state, looked, added
 
+    @cached_property
+    def _shapes(self) -> list[tuple[int, int]]:
+        return shapes(self.inputs, self.units, self.layers, self.outputs, self.filters)
 
-def _shapes(inputs: int, units: int, layers: int, outputs: int) -> list[tuple[int, int]]:
-    layer = [(3, units), (units, units), (1, units)]
-    return [(inputs, units), (1, units), *layer * layers, (units, outputs), (1, outputs)]
+    @cached_property
+    def _edges(self) -> list[int]:
+        return [0, *accumulate(rows * columns for rows, columns in self._shapes)]
+
+
+def shapes(inputs: int, units: int, layers: int, outputs: int, filters: int) -> list[tuple[int, int]]:
+    """Those of a projection's `pieces`."""
+    first = [(KERNEL, filters), (inputs + filters * RANGES, units), (1, units)]
+    return [*first, *[(3, units), (units, units), (1, units)] * layers, (units, outputs), (1, outputs)]
 
 
 def _column_sums(values: np.ndarray) -> np.ndarray:
@@ -110,6 +146,16 @@ def _rectified(sums: np.ndarray, bias: np.ndarray) -> np.ndarray:
         for unit in range(sums.shape[1]):
             sums[frame, unit] = max(sums[frame, unit] + bias[0, unit], np.float32(0))
     return sums
+
+
+@numba.njit(cache=True, nogil=True)
+def _passed(blame: np.ndarray, rectified: np.ndarray) -> np.ndarray:
+    """The reverse of `_rectified`."""
+    passed = np.empty(blame.shape, np.float32)
+    for frame in range(len(blame)):
+        for unit in range(blame.shape[1]):
+            passed[frame, unit] = blame[frame, unit] * np.float32(rectified[frame, unit] > 0)
+    return passed
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -107,12 +107,10 @@ class Evolution:
         np.put_along_axis(self.populations.genomes, self.teams[:, :1], best, axis=1)
 
     def _sample(self) -> Batch:
-        return self.problem.draw(self.settings.cursors, self.settings.steps, self.rng)
+        return self.problem.draw(self.settings.cursors, self.settings.steps, self.rng, self.settings.borrowed)
 
-    def _merit(self, votes: np.ndarray) -> float:
+    def _reward(self, votes: np.ndarray) -> float:
         problem, smooth = self.problem, self.settings.reward == "smooth"
-        if problem.merit:
-            return problem.merit(votes)
         return float(reward(votes, np.uint64(0), problem.targets, problem.weights, smooth))
 
     def _judge(self, best: np.ndarray) -> Outcome:
@@ -120,7 +118,7 @@ class Evolution:
         program = compile_genomes(best, self.populations.features)
         ensemble = Ensemble(tuple(map(Network.of, best[:, 0])))
         votes = self.problem.frames.votes(program)
-        fitness = self._merit(votes) - self.settings.size_cost * ensemble.synapses
+        fitness = self._reward(votes) - self.settings.size_cost * ensemble.synapses
         if self.champion is None or fitness > self.champion.fitness:
             self.champion = Champion(ensemble, self.generation, fitness)
         genomes = self.populations.genomes

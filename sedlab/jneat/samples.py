@@ -1,6 +1,6 @@
 """Training frames, and the two ways to read them: a generation's sample, and all of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,11 +67,38 @@ def cursor_frames(length: int, cursors: int, steps: int, rng: np.random.Generato
     return (starts.astype(np.int64) + np.arange(steps)[:, None]) % length
 
 
+class Kin:
+    """Classes whose inputs mean the same, so that each one's frames are a lesson for the others too.
+
+    Each class has a row of `inputs`, and of the (classes, frames) `targets` and `weights`.
+    """
+
+    def __init__(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> None:
+        self.inputs, self.targets = inputs, np.ascontiguousarray(targets, np.float32)
+        self.weights = np.array(list(map(_scaled, weights, self.targets)))
+        amounts = self.targets.sum(axis=1, dtype=float) + 1e-9
+        self.chances = amounts / amounts.sum()
+
+    def lend(
+        self,
+        batch: Batch,
+        frames: np.ndarray,
+        lanes: np.ndarray,
+        own: Sequence[int],
+        rng: np.random.Generator,
+    ) -> None:
+        """Give some `lanes` of a batch of `frames` each to a random class, whose inputs become the `own`."""
+        lenders, frames = rng.choice(len(self.chances), len(lanes), p=self.chances), frames[:, lanes]
+        ours, theirs = np.s_[:, np.array(own)[:, None], lanes], np.s_[:, self.inputs[lenders].T, lanes]
+        batch.inputs[ours], batch.inputs[theirs] = batch.inputs[theirs], batch.inputs[ours]
+        batch.targets[:, lanes] = self.targets[lenders, frames]
+        batch.weights[:, lanes] = self.weights[lenders, frames]
+
+
 class Problem:
     """One class to learn: the `targets` say in which `frames` it is active.
 
-    `weights` say how much each frame counts. The first networks read `inputs`, by default all. `merit` rates
-    the votes of an ensemble on all the frames, to pick the champion; without it, their reward does.
+    `weights` say how much each frame counts. The first networks read `inputs`, by default all.
     """
 
     def __init__(
@@ -80,22 +107,28 @@ class Problem:
         targets: np.ndarray,
         weights: np.ndarray | None = None,
         inputs: Sequence[int] | None = None,
-        merit: Callable[[np.ndarray], float] | None = None,
+        kin: Kin | None = None,
     ) -> None:
-        self.frames, self.targets, self.merit = frames, np.ascontiguousarray(targets, np.float32), merit
+        self.frames, self.targets, self.kin = frames, np.ascontiguousarray(targets, np.float32), kin
         self.features = frames.inputs.shape[1]
         self.inputs = inputs or range(self.features)
-        weights = np.ones_like(self.targets) if weights is None else weights
-        # Scaled so that a faultless ensemble earns 1.
-        self.weights = (weights / max(weights @ self.targets, 1)).astype(np.float32)
+        self.weights = _scaled(np.ones_like(self.targets) if weights is None else weights, self.targets)
 
-    def draw(self, cursors: int, steps: int, rng: np.random.Generator) -> Batch:
-        """A generation's sample, weighted to stand for all the frames."""
+    def draw(self, cursors: int, steps: int, rng: np.random.Generator, borrowed: float = 0) -> Batch:
+        """A generation's sample, weighted to stand for all the frames. A share is `borrowed` from the kin."""
         chosen = np.zeros((steps, _padded(cursors)), np.int64)
         chosen[:, :cursors] = cursor_frames(len(self.frames), cursors, steps, rng)
-        weights = self.weights[chosen] * np.float32(len(self.frames) / (steps * cursors))
-        weights[:, cursors:] = 0
-        return Batch(*self.frames.gather(chosen), self.targets[chosen], weights)
+        batch = Batch(*self.frames.gather(chosen), self.targets[chosen], self.weights[chosen])
+        if self.kin and (count := round(borrowed * cursors)):
+            self.kin.lend(batch, chosen, rng.permutation(cursors)[:count], self.inputs, rng)
+        batch.weights[:] *= np.float32(len(self.frames) / (steps * cursors))
+        batch.weights[:, cursors:] = 0
+        return batch
+
+
+def _scaled(weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """So that a faultless ensemble earns 1."""
+    return (weights / max(weights @ targets, 1)).astype(np.float32)
 
 
 def _padded(lanes: int) -> int:

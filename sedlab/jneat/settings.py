@@ -17,6 +17,7 @@ class EvolutionSettings(Settings):
     population: int = setting(400, "Networks in each population.", low=4, high=20_000)
     cursors: int = setting(250, "Samples evaluated side by side.", low=1, high=4096)
     steps: int = setting(44, "Steps that the cursors take in a generation.", low=1, high=1024)
+    borrowed: float = setting(0.0, "Share of the cursors that follow a random class.", low=0, high=1)
     full_input: bool = setting(False, "Give every population all the inputs, instead of a share.")
     symbiosis: bool = setting(False, "Let synapses read the outputs of an ensemble's earlier members.")
     reward: Literal["hits", "smooth"] = setting("hits", "Hits less false alarms, or less squared error.")

@@ -15,7 +15,7 @@ from sedlab.errors import SedlabError
 from sedlab.runs.layout import WHOLE
 from sedlab.runs.records import Order, State
 from sedlab.runs.run import Run
-from sedlab.runs.spec import Spec, fingerprint, with_folds
+from sedlab.runs.spec import Spec, fingerprint, fold_number, with_folds
 from sedlab.runs.store import Store
 from sedlab.runs.workers import Workers, hire
 from sedlab.scoring.rule import Rule
@@ -123,8 +123,7 @@ def specify(
         raise SedlabError(
             f"{dataset.source}: {system} needs events with times, and there are only weak labels"
         )
-    if fold is not None:
-        dataset.fold(fold)  # refuses one that the data lacks
+    held_out = WHOLE if fold is None else fold_number(dataset, fold)
     spec = Spec(
         created=datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
         data=dataset.source,
@@ -136,7 +135,7 @@ def specify(
         preset=preset,
         settings=msgspec.to_builtins(chosen),
         seed=int(seed),
-        folds=tuple(with_folds(dataset).folds) if crossval else (WHOLE if fold is None else int(fold),),
+        folds=tuple(with_folds(dataset).folds) if crossval else (held_out,),
         rule=rule,
     )
     return spec, dataset

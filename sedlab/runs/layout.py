@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sedlab.errors import SedlabError
 
-FORMAT = 1  # of runs and of detector files
+FORMAT = 2  # of runs and of detector files
 
 WHOLE = 0  # stands for the fold of a run that holds none out
 

@@ -12,7 +12,7 @@ from sedlab.errors import SedlabError, one_line
 from sedlab.runs import layout
 from sedlab.runs.lane import Lane
 from sedlab.runs.records import Checkpoint, Packed, Progress, State, Status
-from sedlab.runs.spec import Spec
+from sedlab.runs.spec import Spec, fold_number
 from sedlab.runs.store import Store
 
 COMMIT_EVERY = 0.2  # seconds
@@ -73,4 +73,6 @@ def _caveats(spec: Spec, dataset: Dataset) -> list[str]:
         caveats.append(f"The data has {more:,} more problems: `sedlab inspect` lists them.")
     if layout.WHOLE not in spec.folds and not dataset.folds:
         caveats.append(f"The data has no folds, so its training part was split into {len(spec.folds)}.")
+    if 0 in dataset.folds and (renamed := fold_number(dataset, 0)) in spec.folds:
+        caveats.append(f"A run counts folds from 1, so the data's fold 0 is its fold {renamed}.")
     return caveats

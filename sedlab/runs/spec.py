@@ -46,7 +46,7 @@ class Spec:
         try:
             text = path.read_bytes()
             layout.check_format(msgspec.json.decode(text, type=layout.Versioned), folder)
-            return msgspec.json.decode(text, type=cls)
+            return _upgraded(msgspec.json.decode(text, type=cls))
         except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
             raise SedlabError(f"{path}: damaged, or not written by sedlab ({error})") from error
 
@@ -55,6 +55,14 @@ class Spec:
 
     def typed_settings(self) -> Settings:
         return systems.get(self.system).settings(changes=self.settings)
+
+
+def _upgraded(spec: Spec) -> Spec:
+    """A setting that a run's format lacks gets the value under which the run was made."""
+    added = {"filters": "context", "borrowed": "cursors"}  # in format 2, each beside an older one
+    older = spec.format < 2 and "front" in spec.settings
+    lacking = {name: 0 for name, beside in added.items() if older and beside in spec.settings}
+    return dataclasses.replace(spec, format=layout.FORMAT, settings=spec.settings | lacking)
 
 
 def fingerprint(dataset: Dataset) -> str:
@@ -75,10 +83,17 @@ def fingerprint(dataset: Dataset) -> str:
 def with_folds(dataset: Dataset) -> Dataset:
     """The data set with its own folds or, if it has none, with folds made of its training part."""
     if dataset.folds:
-        return dataset
+        folds = {fold_number(dataset, fold): names for fold, names in dataset.folds.items()}
+        return dataclasses.replace(dataset, folds=dict(sorted(folds.items())))
     if not (folds := dict(enumerate(fold_names(dataset.train, MADE_FOLDS), start=1))):
         raise SedlabError(f"{dataset.source}: too few recordings or groups to make folds of")
     return dataclasses.replace(dataset, folds=folds)
+
+
+def fold_number(dataset: Dataset, fold: int) -> int:
+    """What a run calls one of the data's folds. To a run 0 means no fold, so the data's fold 0 goes last."""
+    dataset.fold(fold)  # refuses one that the data lacks
+    return max(dataset.folds) + 1 if fold == WHOLE else int(fold)
 
 
 def fold_of(dataset: Dataset, fold: int) -> Dataset:

@@ -118,9 +118,8 @@ class Store:
             ).fetchall()
             (last,) = db.execute("SELECT coalesce(max(id), 0) FROM snapshots").fetchone()
             db.commit()  # the writer need not wait for the unpacking
-            return [unpack(*row[1:]) for row in found], found[-1][0] if limit and len(
-                found
-            ) == limit else last
+            cursor = found[-1][0] if limit and len(found) == limit else last
+            return [unpack(*row[1:]) for row in found], cursor
 
     def snapshot(self, fold: int, track: str, step: int | None) -> Row | None:
         """With its detail. No step means the latest."""

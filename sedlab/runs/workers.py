@@ -97,9 +97,13 @@ class Cluster(Workers):
     slice = 1.0
 
     def __init__(self, client: Any) -> None:
+        import dask
+
         # Workers may join at any time, so the scheduler is given more than it can start.
         super().__init__(client.get_executor(pure=False), capacity=256, owner=client)
         self.client = client
+        limit = {"distributed.admin.large-graph-warning-threshold": "2 GB"}
+        self.unwarned = _Shared(lambda: dask.config.set(limit))
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         return super().submit(_on_one_blas_thread, function, *arguments)
@@ -111,9 +115,8 @@ class Cluster(Workers):
     def place(self, value: Any) -> Any:
         """As a task's result, which unlike scattered data is made again when its worker dies."""
         import cloudpickle
-        import dask
 
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2 GB"}):
+        with self.unwarned:
             return self.client.submit(pickle.loads, cloudpickle.dumps(value), pure=False)
 
 

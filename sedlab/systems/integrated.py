@@ -18,6 +18,7 @@ from sedlab.systems.parts.crnn_data import single_class
 from sedlab.systems.parts.crnn_detector import CrnnDetector
 from sedlab.systems.parts.crnn_settings import PAPER_CRNN, CrnnSettings
 from sedlab.systems.parts.crnn_training import Recipe, Trained, train_crnns
+from sedlab.systems.parts.refiner import blend
 from sedlab.systems.parts.tuning import Marker, tune_decodings
 from sedlab.systems.system import System, Task, Training
 
@@ -109,10 +110,6 @@ def majority(posteriors: np.ndarray) -> int:
     """The class that most of (members, classes) rank first; of several, that with the highest mean."""
     votes = np.bincount(posteriors.argmax(axis=1), minlength=posteriors.shape[1])
     return int(np.lexsort((posteriors.sum(axis=0), votes))[-1])
-
-
-def blend(posteriors: np.ndarray, labelled: np.ndarray, share: float) -> np.ndarray:
-    return (1 - share) * posteriors + share * labelled
 
 
 def as_in_the_paper(

@@ -24,6 +24,7 @@ DEFAULTS = JneatSettings(
     species=5,
     cursors=128,
     steps=88,
+    borrowed=0.7,
     reward="smooth",
     gradient_steps=16,
     add_node=0.08,

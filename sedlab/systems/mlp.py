@@ -11,7 +11,8 @@ from sedlab.features.mel import LogMel
 from sedlab.settings import Settings, setting
 from sedlab.systems.detector import Detector, Size
 from sedlab.systems.parts.front import prepare, round_hop, short_event, usual_rate
-from sedlab.systems.parts.perceptron import Adam, Perceptron
+from sedlab.systems.parts.optimisers import Adam
+from sedlab.systems.parts.perceptron import Perceptron
 from sedlab.systems.parts.shards import Shard, Shards
 from sedlab.systems.system import Phase, Snapshot, System, Task, Training
 

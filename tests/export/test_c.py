@@ -78,8 +78,9 @@ def test_c_gives_the_scores_and_events_of_detect(folder, tmp_path, system, prese
     assert assert_same(fitted(folder, system, preset), folder / "audio/test0.wav", tmp_path)
 
 
-def test_a_front_end_without_context_exports(folder, tmp_path):
-    assert assert_same(fit(load_dataset(folder), context=0)[0], folder / "audio/test0.wav", tmp_path)
+@pytest.mark.parametrize("lacking", ["context", "filters"])
+def test_a_front_end_without_one_part_exports(folder, tmp_path, lacking):
+    assert assert_same(fit(load_dataset(folder), **{lacking: 0})[0], folder / "audio/test0.wav", tmp_path)
 
 
 @pytest.mark.parametrize("seed", range(3))

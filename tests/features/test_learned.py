@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import correlate2d
 from support.chunks import noise, ragged
 
-from sedlab.features import augmentation, texture
+from sedlab.features import augmentation, patches, texture
 from sedlab.features.projection import Projection
 from sedlab.streams import drain
+from sedlab.systems.parts.optimisers import orthogonalised
 
 RATE = 16_000
 TEXTURE = texture.Texture.design(RATE, hop=0.05, window=0.032)
@@ -61,12 +63,26 @@ def test_mixing_frames_is_like_mixing_sounds(monkeypatch):
     assert np.abs((mixed - frames_of(tone + hiss))[45:].mean(axis=0)).max() < 0.4
 
 
-@pytest.mark.parametrize("layers", [0, 3])
-def test_the_projections_gradient_equals_finite_differences(layers):
+def test_patches_equal_a_plain_convolution():
+    levels, kernels = noise(20, texture.BANDS) * 10, noise(patches.KERNEL, 3, seed=1) * 10
+    padded = np.pad(levels, [(2, 0), (1, 1)])
+    sums = [correlate2d(padded, kernel[:-1].reshape(3, 3), "valid") + kernel[-1] for kernel in kernels.T]
+    expected = np.stack(sums, axis=1).clip(0).reshape(20, 3 * patches.RANGES, -1).sum(axis=2) * patches.GAIN
+    np.testing.assert_allclose(patches.Patches(levels, kernels).pooled(), expected, atol=1e-4)
+
+
+def test_muons_step_keeps_a_matrixs_directions_at_unit_length():
+    left, _, right = np.linalg.svd(noise(30, 6), full_matrices=False)
+    np.testing.assert_allclose(orthogonalised(left * [9, 7, 5, 3, 2, 1] @ right), left @ right, atol=0.01)
+    assert not orthogonalised(np.zeros((30, 6), np.float32)).any()
+
+
+@pytest.mark.parametrize(("layers", "filters"), [(0, 0), (3, 2)])
+def test_the_projections_gradient_equals_finite_differences(layers, filters):
     rng = np.random.default_rng(layers)
-    projection = Projection.untrained(5, 6, layers, np.array([0.3, 0.5]), rng)
+    projection = Projection.untrained(35, 6, layers, np.array([0.3, 0.5]), rng, filters)
     projection.parameters[:] += rng.normal(0, 0.1, len(projection.parameters))
-    cues, targets, weights = noise(40, 5) * 10, rng.random((40, 2)) < 0.5, np.abs(noise(40, 2)) * 10
+    cues, targets, weights = noise(40, 35) * 10, rng.random((40, 2)) < 0.5, np.abs(noise(40, 2)) * 10
 
     def loss(parameters):
         logits = replace(projection, parameters=parameters).logits(cues).astype(float)
@@ -80,9 +96,9 @@ def test_the_projections_gradient_equals_finite_differences(layers):
 
 
 def test_an_output_depends_on_the_frames_within_reach_alone():
-    projection = Projection.untrained(5, 16, 3, np.array([0.5]), np.random.default_rng(0))
-    cues = noise(41, 5) * 10
+    projection = Projection.untrained(35, 16, 3, np.array([0.5]), np.random.default_rng(0), 4)
+    cues = noise(41, 35) * 10
     changed = projection.logits(cues + 5 * (np.arange(41) == 20)[:, None].astype("f4")) != projection.logits(
         cues
     )
-    assert np.flatnonzero(changed).tolist() == list(range(20 - projection.reach, 21 + projection.reach))
+    assert np.flatnonzero(changed).tolist() == list(range(20 - projection.reach, 21 + projection.memory))

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from sedlab import archive
 from sedlab.jneat.classifier import JNEATClassifier
 from sedlab.jneat.evolution import Evolution
-from sedlab.jneat.samples import Frames, Problem
+from sedlab.jneat.samples import Frames, Kin, Problem
 from sedlab.jneat.settings import EvolutionSettings
 from sedlab.jneat.single_layer import SingleLayer
 
@@ -79,3 +79,15 @@ def test_the_classifier_tells_irises_apart():
 
 def test_the_classifier_keeps_scikit_learns_conventions():
     check_estimator(JNEATClassifier(generations=15, population=30, random_state=0), on_skip=None)
+
+
+def test_a_borrowed_lane_shows_another_class_in_this_ones_place():
+    rng = np.random.default_rng(0)
+    targets = rng.random((3, 500)) < [[0.5], [0.3], [0]]
+    frames = Frames(np.hstack([targets.T, np.tile([0, 1, 2], (500, 1))]), [500])
+    kin = Kin(np.array([[0, 3], [1, 4], [2, 5]]), targets, np.ones((3, 500)))
+    batch = Problem(frames, targets[0], inputs=[0, 3], kin=kin).draw(64, 20, rng, borrowed=0.5)
+    np.testing.assert_array_equal(batch.inputs[:, 0], batch.targets)
+    lenders = batch.inputs[0, 3].astype(int)
+    assert set(lenders) == {0, 1} and lenders.sum() <= 32
+    np.testing.assert_allclose(batch.weights[0] * targets.sum(axis=1)[lenders], 500 / (64 * 20), rtol=1e-5)

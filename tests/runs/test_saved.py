@@ -1,6 +1,8 @@
 """Runs that earlier versions wrote (see write_saved.py), and what damage to their detectors leads to."""
 
+import json
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from support.fuzz import damaged
 import sedlab
 from sedlab import SedlabError, systems
 from sedlab.runs import layout
+from sedlab.runs.spec import fingerprint
 
 SAVED = Path(__file__).with_name("saved")
 each_run = pytest.mark.parametrize(
@@ -33,6 +36,18 @@ def test_a_saved_run_opens_and_detects_as_it_did(path, plain):
     assert sedlab.score(sedlab.load_dataset(plain).test, run.events) == run.scores
     scores = sedlab.load_detector(path).frame_scores(plain / "audio/test0.wav")
     np.testing.assert_allclose(scores, run.frame_scores("audio/test0.wav"), rtol=0.01, atol=0.01)
+
+
+def test_a_stopped_run_of_format_1_goes_on_with_the_front_end_that_it_had(plain, tmp_path):
+    path = shutil.copytree(SAVED.with_name("stopped") / "format-1", tmp_path / "run")
+    stored = json.loads((path / layout.SPEC).read_text())
+    stored["fingerprint"] = fingerprint(sedlab.load_dataset(plain))  # the audio may round differently here
+    (path / layout.SPEC).write_text(json.dumps(stored))
+    before, draft = sedlab.open_run(path).history()[0], sedlab.load_detector(path)
+    run = sedlab.resume(path, data=plain)
+    assert (run.state, run.history()[0][: len(before)]) == ("finished", before)
+    assert np.array_equal(run.detector.front.projection.parameters, draft.front.projection.parameters)
+    assert run.replay("tone", 3).taken == 3
 
 
 @each_run

@@ -40,8 +40,8 @@ def repacked(file, changes, compression=zipfile.ZIP_STORED):
 
 
 def test_a_newer_format_is_refused_by_name(copy):
-    file = repacked(copy / "detector.sedlab", {"value.json": lambda _: b'{"format": 2, "model": []}'})
-    with pytest.raises(SedlabError, match=r"detector.sedlab: needs a newer sedlab: its format is 2"):
+    file = repacked(copy / "detector.sedlab", {"value.json": lambda _: b'{"format": 7, "model": []}'})
+    with pytest.raises(SedlabError, match=r"detector.sedlab: needs a newer sedlab: its format is 7"):
         sedlab.load_detector(file)
     (copy / "run.json").write_text('{"format": 7}')
     with pytest.raises(SedlabError, match=r"run: needs a newer sedlab: its format is 7"):

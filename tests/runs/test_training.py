@@ -149,3 +149,25 @@ def test_runs_are_listed_with_those_of_subfolders(finished, tmp_path):
         shutil.copytree(finished.path, tmp_path / name)
     (tmp_path / "other").mkdir()
     assert set(sedlab.list_runs(tmp_path)) == {tmp_path / "a", tmp_path / "sweep/b"}
+
+
+def test_a_fold_numbered_zero_is_held_out_like_any_other(start, plain, tmp_path):
+    data = shutil.copytree(plain, tmp_path / "data")
+    table = pd.read_csv(data / "train.tsv", sep="\t")
+    table.assign(fold=table["filename"].str[-5]).to_csv(data / "train.tsv", sep="\t", index=False)
+    crossed, one = start(data, begin=sedlab.crossval).wait(), start(data, fold=0).wait()
+    assert crossed.spec.folds == (1, 2, 3, 4)
+    assert set(crossed.events["filename"]) == set(table["filename"])
+    assert set(one.events["filename"]) == {"audio/train0.wav"}
+    assert "A run counts folds from 1, so the data's fold 0 is its fold 4." in one.notes
+
+
+def test_a_tested_recording_is_not_learned_from(start, plain, finished, tmp_path):
+    data = shutil.copytree(plain, tmp_path / "data")
+    with (data / "train.tsv").open("a") as table:
+        table.writelines((data / "test.tsv").read_text().splitlines(keepends=True)[1:4])
+    run = start(data).wait()
+    assert outcome(run)["history"] == outcome(finished)["history"]
+    assert "also tested are not learned from: 1" in run.notes[0]
+    shutil.copy(data / "train.tsv", data / "test.tsv")
+    assert "flatter the scores" in start(data).wait().notes[0]

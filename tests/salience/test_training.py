@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 import soundfile
 from support.chunks import noise
 from support.tiny import write_tiny
+from support.training import completed
 
 from sedlab import archive, events
 from sedlab.datasets import Dataset, Part, Recording, load_dataset
@@ -24,15 +26,10 @@ PLAIN = SalienceSettings(rbm=False)
 
 def train(data, settings, rule=None, draft=None):
     """The boundaries, the phases, and each track's metrics."""
-    training = train_boundaries(Task(replace(data, test=Part()), rule or Rule()), settings, draft=draft)
-    phases, metrics = [], {}
-    while True:
-        try:
-            phases.append(next(training))
-        except StopIteration as end:
-            return end.value, phases, metrics
-        for engine in phases[-1].engines:
-            metrics[engine.track] = [engine.step().metrics for _ in range(engine.total)]
+    training = train_boundaries(Task(data.for_learning(), rule or Rule()), settings, draft=draft)
+    boundaries, phases, snapshots = completed(training)
+    tracks = itertools.groupby(snapshots, lambda snapshot: snapshot.track)
+    return boundaries, phases, {track: [one.metrics for one in own] for track, own in tracks}
 
 
 def pulses(folder, clips):

@@ -1,10 +1,11 @@
 """Small detectors, trained without a run."""
 
 import functools
-from dataclasses import replace
+
+from support.training import completed
 
 from sedlab import systems
-from sedlab.datasets import Part, load_dataset
+from sedlab.datasets import load_dataset
 from sedlab.systems.system import Task
 
 QUICK = {
@@ -22,13 +23,9 @@ def fit(data, system="jneat", preset=None, **changes):
     """The detector, and every snapshot on the way to it."""
     chosen = systems.get(system)
     quick = {name: value for name, value in QUICK.items() if hasattr(chosen.defaults, name)}
-    task = Task(replace(data, test=Part()), watched=data.test)
-    training, snapshots = chosen.train(task, chosen.settings(preset, quick | changes)), []
-    try:
-        while phase := next(training):
-            snapshots += [engine.step() for engine in phase.engines for _ in range(engine.total)]
-    except StopIteration as end:
-        return end.value, snapshots
+    task = Task(data.for_learning(), watched=data.test)
+    detector, _, snapshots = completed(chosen.train(task, chosen.settings(preset, quick | changes)))
+    return detector, snapshots
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from support.tiny_detectors import fit, fitted
 from sedlab import archive, audio, events, score, systems, train
 from sedlab.datasets import Part, load_dataset
 from sedlab.errors import SedlabError
+from sedlab.features import projection, texture
 from sedlab.systems.parts import learned_training
 
 KINDS = [("jneat", None), ("jneat", "paper"), ("jneat-plain", None), ("single-layer", None), ("mlp", None)]
@@ -133,6 +134,7 @@ def test_the_paper_preset_is_the_papers_recipe():
         "features": 18,
     }
     ours = {"front": "paper", "reward": "hits", "gradient_steps": 0, "size_cost": 0, "tune_decoding": False}
+    ours |= {"borrowed": 0}
     assert paper.items() >= (recipe | ours).items()
 
 
@@ -140,3 +142,13 @@ def test_weak_labels_alone_are_refused_before_a_run_begins(folder, tmp_path):
     with pytest.raises(SedlabError, match="only weak labels"):
         train(replace(load_dataset(folder), train=Part()), out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("classes", "units"), [*learned_training.WIDTHS.items(), (27, learned_training.NARROWEST)]
+)
+def test_the_largest_default_detector_is_smaller_than_the_mlp(classes, units):
+    settings = systems.get("jneat").defaults
+    pieces = projection.shapes(texture.CUES, units, settings.context, 3 * classes, settings.filters)
+    front = sum(rows * columns for rows, columns in pieces) + 2 * texture.CUES
+    assert front + classes * settings.max_synapses < 13_000

@@ -13,8 +13,6 @@ from sedlab.salience.onsets import Constants, Picking
 from sedlab.salience.stack import STACKED
 from sedlab.systems.parts.front import transformed
 
-UNNAMED = "event"  # the class of a class-free event
-
 
 @dataclass(frozen=True)
 class Fitted:
@@ -80,7 +78,7 @@ class Boundaries:
 
 def unnamed_events(spans: np.ndarray, name: str) -> pd.DataFrame:
     """One recording's spans as an event table."""
-    rows = [(name, onset, offset, UNNAMED, confidence) for onset, offset, confidence in spans.tolist()]
+    rows = [(name, onset, offset, events.UNNAMED, confidence) for onset, offset, confidence in spans.tolist()]
     return events.table(rows, columns=events.ESTIMATE)
 
 

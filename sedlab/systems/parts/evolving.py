@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
@@ -13,7 +12,7 @@ from sedlab.datasets.dataset import Part
 from sedlab.decoding import Decoding
 from sedlab.jneat.evolution import Individuals, Outcome
 from sedlab.jneat.network import Ensemble
-from sedlab.jneat.samples import Frames, Problem
+from sedlab.jneat.samples import Frames, Kin, Problem
 from sedlab.settings import setting
 from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.systems.parts.front import FrontEnd
@@ -38,6 +37,7 @@ class TinySettings(LearnedSettings):
 
 
 PAPER_TINY = PAPER_FEATURES | {"front": "paper", "tune_decoding": False}
+PAPER_TINY |= {"units": 32, "filters": 0, "context": 4}  # unused, but stored: a preset never changes
 
 
 class Learner(Protocol):
@@ -126,15 +126,10 @@ def train_ensembles(
     decodings = (Decoding(),) * len(classes)
     if settings.tune_decoding and isinstance(front, LearnedFront):
         decodings = tune_decodings(train.marker, expit(2 * train.frames.inputs[:, : len(classes)]), classes)
-    engines = []
-    for k, (label, targets) in enumerate(zip(classes, train.marker.targets(classes).T, strict=True)):
-        problem = Problem(train.frames, targets)
-        if isinstance(front, LearnedFront):
-            merit = partial(train.marker.merit, label, decoding=decodings[k])
-            problem = Problem(
-                train.frames, targets, frame_weights(targets, EDGE_WEIGHT), front.own_inputs(label), merit
-            )
-        engines.append(ClassEngine(label, steps, learner(problem, (task.seed, k)), decodings[k], train, test))
+    engines = [
+        ClassEngine(classes[k], steps, learner(problem, (task.seed, k)), decodings[k], train, test)
+        for k, problem in enumerate(_problems(front, train, classes))
+    ]
 
     def draft() -> EvolvedDetector:
         ensembles = tuple(engine.learner.ensemble() for engine in engines)
@@ -157,6 +152,16 @@ def train_ensembles(
     if settings.refine:
         return with_refiner(detector, task, np.split(votes, train.marker.edges[1:-1]))
     return replace(detector, decodings=tune_decodings(train.marker, votes, classes))
+
+
+def _problems(front: FrontEnd, train: Material, classes: Sequence[str]) -> list[Problem]:
+    targets = train.marker.targets(classes)
+    if not isinstance(front, LearnedFront):
+        return [Problem(train.frames, own) for own in targets.T]
+    inputs, weights = list(map(front.own_inputs, classes)), frame_weights(targets, EDGE_WEIGHT).T
+    kin = Kin(np.array(inputs), targets.T, weights)
+    each = zip(kin.targets, weights, inputs, strict=True)
+    return [Problem(train.frames, *own, kin if len(classes) > 1 else None) for own in each]
 
 
 def _inputs(task: Task, front: FrontEnd, part: Part) -> list[np.ndarray]:

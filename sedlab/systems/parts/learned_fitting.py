@@ -9,12 +9,13 @@ import numpy as np
 from sedlab import archive, cache
 from sedlab.features import augmentation, texture
 from sedlab.systems.parts.learned_front import LearnedFront
-from sedlab.systems.parts.perceptron import Adam
+from sedlab.systems.parts.optimisers import Adam, orthogonalised
 from sedlab.systems.system import Snapshot
 
 EPOCHS = 10  # the updates are shown, and saved, in this many steps
-BATCH = (24, 96)  # excerpts, and frames in each
-RATE, DECAY, NOISE, MASKED = 0.01, 0.05, 0.1, 0.05
+BATCH, SHORTEST = 2304, 96  # frames: in an update, and in one of its excerpts
+RATE, DECAY, NOISE, MASKED = 0.01, 0.1, 0.1, 0.1
+MUON_GAIN = 2  # the rate of the matrices, over that of the other parameters
 EDGE_WEIGHT, EDGE_REACH = 3, 3  # frames this near an onset or offset count so many times
 
 
@@ -83,18 +84,23 @@ class Fitting:
             progress = (update + 0.5) / updates
             rate = RATE * min(10 * progress, 1) * (1 + np.cos(np.pi * progress).item()) / 2
             loss, gradient = projection.gradient(*self._batch(rng))
-            projection.parameters[:] += adam.change(gradient, rate) - rate * DECAY * projection.parameters
+            change = adam.change(gradient, rate)
+            ahead = projection.matrices(0.1 * gradient + 0.9 * adam.mean)  # Nesterov's momentum
+            for own, direction in zip(projection.matrices(change), ahead, strict=True):
+                own[:] = -rate * MUON_GAIN * orthogonalised(direction)
+            projection.parameters[:] += change - rate * DECAY * projection.parameters
             losses.append(loss)
         return _State(self.taken + 1, projection.parameters, adam, float(np.mean(losses)))
 
     def _batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Cues, targets and weights of some excerpts, spliced into one recording."""
-        lessons = self.lessons
+        lessons, length = self.lessons, max(6 * (self.untrained.projection.reach + 1), SHORTEST)
+        shape = BATCH // length, length
         excerpts = augmentation.batch if lessons.augment else augmentation.plain_batch
-        frames, active = excerpts(lessons.frames, lessons.targets, self.rows, BATCH, rng)
-        cues = self.untrained.cues(frames.reshape(-1, texture.WIDTH)).reshape(*BATCH, -1)
+        frames, active = excerpts(lessons.frames, lessons.targets, self.rows, shape, rng)
+        cues = self.untrained.cues(frames.reshape(-1, texture.WIDTH)).reshape(*shape, -1)
         if lessons.augment:
-            each = (BATCH[0], 1, texture.CUES)
+            each = (shape[0], 1, texture.CUES)
             cues += NOISE * rng.standard_normal(each, np.float32)
             cues *= (rng.random(each) > MASKED) / np.float32(1 - MASKED)
         active = active.reshape(-1, active.shape[-1])

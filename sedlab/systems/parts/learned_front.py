@@ -73,7 +73,7 @@ class LearnedFront(msgspec.Struct, frozen=True, eq=False, tag="learned"):
     def profile(self, feature: int) -> Profile:
         """How far the input moves when a band's level, or its region's textures, are raised for a while."""
         head, label = divmod(feature, len(self.classes))
-        span = 2 * self.projection.reach + 1
+        span = 2 * self.projection.memory + 1
         probes = np.random.default_rng(0).normal(size=(16, 1, 1, texture.CUES))
         raised = probes + np.eye(texture.CUES + 1, texture.CUES)[:, None] + np.zeros((span, 1))
         logits = self.projection.logits(raised.reshape(-1, texture.CUES).astype(np.float32))
@@ -86,9 +86,9 @@ class LearnedFront(msgspec.Struct, frozen=True, eq=False, tag="learned"):
         return Profile(title, frequencies, weights / max(weights.sum(), 1e-12))
 
     def _projecting(self) -> Stage:
-        reach = self.projection.reach
+        memory, reach = self.projection.memory, self.projection.reach
 
         def project(frames: np.ndarray) -> np.ndarray:
-            return self.projection.logits(self.cues(frames))[reach : len(frames) - reach] / 2
+            return self.projection.logits(self.cues(frames))[memory : len(frames) - reach] / 2
 
-        return Blocks(project, frames=128, before=reach, after=reach, pad="edge")
+        return Blocks(project, frames=128, before=memory, after=reach, pad="edge")

@@ -23,13 +23,16 @@ from sedlab.systems.parts.tuning import Marker
 from sedlab.systems.system import Phase, Task
 
 FOLDS = 3
+WIDTHS = {8: 32, 18: 28}  # the most classes for which so many units keep a detector below 13,000 parameters
+NARROWEST = 24
 PIECE, MOST_PIECES = 1024, 1000  # frames of long data that are held in memory
 
 
 @dataclass(frozen=True, kw_only=True)
 class LearnedSettings(FeatureSettings):
-    units: int = setting(32, "Channels of the learned front end.", low=1, high=512)
-    context: int = setting(4, "Its layers; each doubles how far it looks.", low=0, high=8)
+    units: int | None = setting(None, "Channels of the learned front end.", low=1, high=512)
+    filters: int = setting(8, "Its filters on patches of the spectrogram.", low=0, high=64)
+    context: int = setting(5, "Its layers; each doubles how far it looks.", low=0, high=8)
     updates: int | None = setting(None, "Gradient steps that fit it.", low=1, high=10_000_000)
     augment: bool = setting(True, "Fit it on stretched, shifted, filtered and mixed excerpts.")
 
@@ -72,7 +75,7 @@ def fit_learned_front(
 
 
 def _time_scales(task: Task, settings: LearnedSettings) -> Texture:
-    """Frames short enough for eight in a typical event, and a window as long as sounds are steady."""
+    """Frames short enough for six in a typical event, and a window as long as sounds are steady."""
     events = task.data.train.events
     typical = float((events["offset"] - events["onset"]).median())
     hop = 1 / settings.frame_rate if settings.frame_rate else min(round_hop(typical / 6), 0.1)
@@ -117,11 +120,14 @@ def _in_memory(
 def _untrained(transform: Texture, lessons: Lessons, settings: LearnedSettings, task: Task) -> LearnedFront:
     cues = texture.cues(lessons.frames[:: len(lessons.frames) // 50_000 + 1])
     priors = head_targets(lessons.targets).mean(axis=0).clip(1e-4, 0.5)
-    rng = np.random.default_rng(task.seed)
-    projection = Projection.untrained(texture.CUES, settings.units, settings.context, priors, rng)
-    return LearnedFront(
-        transform, task.data.classes, cues.mean(axis=0), 1 / cues.std(axis=0).clip(0.02), projection
-    )
+    rng, classes = np.random.default_rng(task.seed), task.data.classes
+    units = settings.units or next((WIDTHS[most] for most in WIDTHS if len(classes) <= most), NARROWEST)
+    projection = Projection.untrained(texture.CUES, units, settings.context, priors, rng, settings.filters)
+    mean, scale = cues.mean(axis=0), 1 / cues.std(axis=0).clip(0.02)
+    if settings.filters:  # a patch must look the same at every pitch
+        for values in (mean, scale):
+            values[texture.LEVEL] = values[texture.LEVEL].mean()
+    return LearnedFront(transform, classes, mean, scale, projection)
 
 
 def _unused(track: str, classes: tuple[str, ...]) -> str:

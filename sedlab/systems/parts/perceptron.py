@@ -1,4 +1,4 @@
-"""A multilayer perceptron in NumPy: rectified hidden layers, sigmoid outputs, cross-entropy and Adam."""
+"""A multilayer perceptron in NumPy: rectified hidden layers, sigmoid outputs and cross-entropy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,20 +69,3 @@ class Perceptron:
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
-
-
-@dataclass(eq=False)
-class Adam:
-    """The optimiser of Kingma and Ba, with their constants."""
-
-    mean: np.ndarray
-    square: np.ndarray
-    updates: int = 0
-
-    def change(self, gradient: np.ndarray, rate: float) -> np.ndarray:
-        """What to add to the parameters."""
-        self.updates += 1
-        self.mean += 0.1 * (gradient - self.mean)
-        self.square += 0.001 * (gradient**2 - self.square)
-        unbiased = rate * (1 - 0.999**self.updates) ** 0.5 / (1 - 0.9**self.updates)
-        return -unbiased * self.mean / (np.sqrt(self.square) + 1e-8)

@@ -35,7 +35,12 @@ class Refiner:
         np.add.at(sums, numbers, own)
         sums[0] = 0
         means = sums[numbers] / np.bincount(numbers)[numbers, None]
-        return (own + np.array(self.shares) * (means - own)).astype(np.float32)
+        return blend(own, means, np.array(self.shares)).astype(np.float32)
+
+
+def blend(scores: np.ndarray, spans: np.ndarray, share: float | np.ndarray) -> np.ndarray:
+    """Frame scores, pulled by a `share` towards those that salient spans give."""
+    return (1 - share) * scores + share * spans
 
 
 class Numbering:

@@ -13,7 +13,7 @@ from sedlab.systems.detector import Detector
 from sedlab.systems.parts.boundaries_fitting import fit_constants
 from sedlab.systems.parts.boundaries_settings import SalienceSettings, first_analysis
 from sedlab.systems.parts.front import prepare, transformed
-from sedlab.systems.parts.refiner import Refiner
+from sedlab.systems.parts.refiner import Refiner, blend
 from sedlab.systems.parts.tuning import CAUTION, Marker, tune_decodings
 from sedlab.systems.system import Task
 
@@ -48,7 +48,7 @@ def with_refiner(detector: D, task: Task, scores: Sequence[np.ndarray]) -> D:
     plain, fully = np.concatenate(scores), np.concatenate(pulled)
     merits, tuned = np.zeros((len(SHARES), len(classes))), []
     for row, share in enumerate(SHARES):
-        blended = plain + share * (fully - plain)
+        blended = blend(plain, fully, share)
         tuned.append(tune_decodings(marker, blended, classes))
         merits[row] = [marker.merit(*each) for each in zip(classes, blended.T, tuned[row], strict=True)]
     merits[0] += [CAUTION / max((part.events["event_label"] == label).sum(), 1) for label in classes]
