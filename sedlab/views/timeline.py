@@ -106,6 +106,7 @@ class Timeline(View):
         self.lanes.ygrid.ticker = models.FixedTicker(ticks=[])
         self.lanes.ygrid[0].update(band_fill_color=INK, band_fill_alpha=0.035, grid_line_color=None)
         bars = self.lanes.quad("onset", "offset", "low", "high", color="colour", source=self.bars)
+        self.lanes.segment("onset", "low", "onset", "high", color=INK, alpha=0.45, source=self.bars)
         self._chosen = models.ColumnDataSource(dict(_MARK), syncable=False)
         self.lanes.quad(
             "onset",
@@ -140,7 +141,7 @@ class Timeline(View):
     def layout(self) -> Any:
         plots = models.Column(children=[*self._plots, self.lanes], sizing_mode="stretch_width")
         controls = theme.row(self.player, pn.Spacer(sizing_mode="stretch_width"), self.band, self.contrast)
-        controls.extend(self._zooms)
+        controls.append(pn.Row(*self._zooms, align="end"))
         controls.styles = {**controls.styles, "flex-wrap": "wrap"}
         return theme.column(controls, theme.pane(plots))
 

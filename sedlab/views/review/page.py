@@ -99,12 +99,12 @@ class ReviewPage(View):
             return None
 
         def load() -> tuple[Trial | str, float]:
-            began = time.thread_time()
+            began = time.monotonic()
             try:
                 trial = try_run(run, side, dataset_of=self.workspace.dataset_of)
             except (SedlabError, OSError) as error:
                 return message("failed", one_line(error), "Choose another run or part."), float("inf")
-            return trial or _WAITING, float("inf") if trial and trial.final else time.thread_time() - began
+            return trial or _WAITING, float("inf") if trial and trial.final else time.monotonic() - began
 
         self._asked, self._again = (run, side), float("inf")
         return self.background(load, self._loaded)

@@ -12,6 +12,7 @@ from sedlab import events as tables
 from sedlab.datasets import Dataset, Part
 from sedlab.errors import SedlabError
 from sedlab.runs import Run, State
+from sedlab.runs.workers import hire
 from sedlab.scoring import PSDS1, PSDS2, Scorer, Scores, psds
 from sedlab.systems.detector import Detector
 
@@ -95,12 +96,13 @@ class Trial:
         return self._detected_events()
 
     def _detected_events(self) -> pd.DataFrame:
-        found = []
-        for name, recording in self.recordings.items():
-            detector = self.detector_of(name)
-            self._keep(name, scores := detector.frame_scores(recording.path))
-            found.append(detector.decode(scores, name=name, duration=recording.duration))
-        return tables.joined(found)
+        with hire() as workers:
+            return tables.joined(found.result() for found in workers.map(self._detect, self.recordings))
+
+    def _detect(self, name: str) -> pd.DataFrame:
+        detector = self.detector_of(name)
+        self._keep(name, scores := detector.frame_scores(self.recordings[name].path))
+        return detector.decode(scores, name=name, duration=self.durations[name])
 
     def _keep(self, name: str, frame_scores: np.ndarray) -> None:
         self._refined[name] = self.detector_of(name).refined(frame_scores, self.durations[name])
