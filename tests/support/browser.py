@@ -5,19 +5,13 @@ import contextlib
 import functools
 import re
 import shutil
-import socket
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from support.servers import PATIENCE, free_port, listening
 
 ROOT = Path(__file__).parents[2]
-PATIENCE = 90  # seconds; a cold Numba cache on a busy machine needs them
 SIZE = {"width": 1440, "height": 1200}
 _SERVE = """
 import sys, sedlab.views
@@ -25,40 +19,6 @@ sedlab.views.serve(sys.argv[2], data=sys.argv[3:], port=int(sys.argv[1]), show=F
 """
 
 expect.set_options(timeout=1000 * PATIENCE)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-@contextlib.contextmanager
-def listening(command, port, **options):
-    """Runs `python COMMAND` until the block ends. Yields its process, with `url` and `log()`."""
-    with tempfile.TemporaryDirectory() as scratch:
-        log = Path(scratch) / "log"
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [sys.executable, *map(str, command)], stdout=output, stderr=output, **options
-            )
-        process.url, process.log = f"http://127.0.0.1:{port}", log.read_text
-        try:
-            deadline = time.monotonic() + PATIENCE
-            while not answers(port):
-                assert process.poll() is None and time.monotonic() < deadline, process.log()
-                time.sleep(0.05)
-            yield process
-        finally:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                for child in psutil.Process(process.pid).children(recursive=True):
-                    child.kill()
-            process.kill()
-            process.wait()
-
-
-def answers(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def served(folder, *data, app=None, **options):

@@ -8,8 +8,9 @@ import panel as pn
 import psutil
 import pytest
 from playwright.sync_api import expect
-from support.browser import PATIENCE, answers, click_plot, expect_sound, free_port, listening, model, served
+from support.browser import click_plot, expect_sound, model, served
 from support.runs import until
+from support.servers import PATIENCE, answers, free_port, listening
 
 import sedlab
 from sedlab.views import Monitor, Workspace, shell
