@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: install serve lab test lint notebooks bench constraints
+.PHONY: install serve lab test lint notebooks bench results constraints
 
 install: $(VENV)/.has-core
 
@@ -26,8 +26,11 @@ notebooks: $(VENV)/.has-test
 	$(BIN)/pytest --nbmake --nbmake-timeout 900 --numprocesses 2 notebooks
 
 bench: $(VENV)/.has-bench
-	set -e; for script in $(filter-out benchmarks/common.py,$(wildcard benchmarks/*.py)); do \
+	set -e; for script in $(filter-out %/common.py %/results.py,$(wildcard benchmarks/*.py)); do \
 		printf '\n## %s\n\n' $$script; $(BIN)/python $$script; done
+
+results: $(VENV)/.has-bench
+	$(BIN)/python benchmarks/results.py $(ARGS)
 
 # The newest versions that fit, for every Python. Those of PyTorch's CUDA build are left to PyTorch.
 constraints: install

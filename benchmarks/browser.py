@@ -1,7 +1,6 @@
 """The monitor in Chromium: how soon it answers, what it costs a run, and how soon a run appears."""
 
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -10,11 +9,9 @@ from pathlib import Path
 import numpy as np
 from common import find_set, print_table
 from playwright.sync_api import Page
+from support.browser import STOPWATCH, click_plot, first_paint, model, served, tab
 
 import sedlab
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.browser import STOPWATCH, click_plot, first_paint, model, served, tab
 
 LOADS, CLICKS, PAIRS = 3, 12, 2
 NETWORKS = ".networks svg"

@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from sedlab import cache
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for `support`, so import this module first
+
 MIXED = ("outdoor", "clips")
 
 

@@ -1,18 +1,15 @@
 """The salience explorer in Chromium: from a click on a slider to the redrawn onsets of a 10 s clip."""
 
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from common import find_set, print_table
+from support.browser import STOPWATCH, served, tab
 
 import sedlab
 from sedlab.datasets import Part
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.browser import STOPWATCH, served, tab
 
 CLICKS = 20
 # The stopwatch watches elements, and onsets are drawn on a canvas: an element stands in for them.

@@ -15,6 +15,8 @@ import numpy as np
 from common import find_set, print_table
 
 import sedlab
+from sedlab import events
+from sedlab.scoring import Scores
 
 RULES = {
     "outdoor": {},
@@ -29,10 +31,10 @@ ABLATIONS = {
     "The paper's features": {"front": "paper"},
     "No augmentation": {"augment": False},
     "No temporal context": {"context": 0},
+    "No patch filters": {"filters": 0},
+    "No borrowing from other classes": {"borrowed": 0},
     "No gradient steps": {"gradient_steps": 0},
     "No fitted decoder": {"tune_decoding": False},
-    "With synapses between populations": {"symbiosis": True},
-    "With other classes' inputs to choose from": {"add_input": 0.1},
     "With salience refinement": {"refine": True},
 }
 VARIANTS = {
@@ -53,17 +55,24 @@ def finished(runs: Path, name: str, **options: object) -> sedlab.Run:
     return start(find_set(name), out=out, **RULES[name], **options)
 
 
-def figures(runs: Sequence[sedlab.Run]) -> list[str]:
-    """Segment ER and F1, macro event F1, and size. Several seeds give a mean and a standard deviation."""
-    scores = [run.scores for run in runs]
-    columns = np.array([(one.segment.er, 100 * one.segment.f1, 100 * one.event.macro_f1) for one in scores]).T
-    cells = [
-        f"{column.mean():.{digits}f}" + (f" ± {column.std(ddof=1):.{digits}f}" if len(runs) > 1 else "")
-        for column, digits in zip(columns, (3, 1, 1), strict=True)
+def measures(scores: Sequence[Scores]) -> np.ndarray:
+    """Segment ER and F1, and macro event F1: (3, seeds)."""
+    return np.array([(one.segment.er, 100 * one.segment.f1, 100 * one.event.macro_f1) for one in scores]).T
+
+
+def cells(rows: np.ndarray, sign: str = "") -> list[str]:
+    """Several seeds give a mean and a standard deviation."""
+    return [
+        f"{row.mean():{sign}.{digits}f}" + (f" ± {row.std(ddof=1):.{digits}f}" if len(row) > 1 else "")
+        for row, digits in zip(rows, (3, 1, 1), strict=True)
     ]
+
+
+def figures(runs: Sequence[sedlab.Run]) -> list[str]:
+    """The measures, and the largest size."""
     sizes = [run.detector_of(fold).size for run in runs for fold in run.spec.folds]
     return [
-        *cells,
+        *cells(measures([run.scores for run in runs])),
         str(max(size.synapses or 0 for size in sizes) or ""),
         f"{max(size.parameters for size in sizes):,}",
     ]
@@ -71,12 +80,26 @@ def figures(runs: Sequence[sedlab.Run]) -> list[str]:
 
 def defaults(runs: Path) -> Iterator[list[str]]:
     for name in RULES:
+        measured = []
         for system in ("jneat", "single-layer"):
-            yield [
-                f"`{name}`",
-                f"`{system}`",
-                *figures([finished(runs, name, system=system, seed=seed) for seed in SEEDS]),
-            ]
+            seeds = [finished(runs, name, system=system, seed=seed) for seed in SEEDS]
+            measured.append(measures([run.scores for run in seeds]))
+            yield [f"`{name}`", f"`{system}`", *figures(seeds)]
+        yield ["", "the difference, seed by seed", *cells(measured[0] - measured[1], "+"), "", ""]
+
+
+def large(runs: Path) -> Iterator[list[str]]:
+    yield ["`clips`", "`integrated`", *figures([run := finished(runs, "clips", system="integrated")])]
+    alone, test = run.detector.members[0], run.dataset().test
+    found = events.joined(alone.detect(one.path).assign(filename=one.name) for one in test.recordings)
+    yield [
+        "",
+        "its CRNN alone",
+        *cells(measures([sedlab.score(test, found)])),
+        "",
+        f"{alone.size.parameters:,}",
+    ]
+    yield ["`birds`", "`crnn`", *figures([finished(runs, "birds", system="crnn")])]
 
 
 def paper(runs: Path) -> Iterator[list[str]]:
@@ -104,14 +127,14 @@ def ablation(runs: Path) -> Iterator[list[str]]:
         options = {"system": "jneat", "seed": 0} | changes
         each = (
             finished(runs, "outdoor", **options, fold=4),
-            finished(runs, "birds", **options),
+            *(finished(runs, name, **options) for name in ("finch", "birds")),
         )
         yield [title, *(" / ".join(figures([run])[:3]) for run in each)]
 
 
 HEADER = ["Set", "System", "Segment ER", "Segment F1", "Event F1", "Synapses per class", "Parameters"]
-TABLES = {table.__name__: (HEADER, table) for table in (defaults, baseline, paper, variants)}
-TABLES["ablation"] = (["ER / F1 / event F1", "`outdoor`, fold 4", "`birds`"], ablation)
+TABLES = {table.__name__: (HEADER, table) for table in (defaults, large, baseline, paper, variants)}
+TABLES["ablation"] = (["ER / F1 / event F1", "`outdoor`, fold 4", "`finch`", "`birds`"], ablation)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="The tables of docs/results.md.")

@@ -14,6 +14,8 @@ from common import cores, find_set, print_table, seconds
 import sedlab
 from sedlab.runs.records import Status, pack
 from sedlab.runs.store import Store
+from sedlab.runs.workers import hire
+from sedlab.systems.parts.front import FrontEnd
 
 GENERATIONS = 100
 
@@ -61,8 +63,20 @@ def train(data: Path, out: Path, count: int, generations: int) -> sedlab.Run:
         return sedlab.train(data, out=out, preset="paper", fold=1, generations=generations)
 
 
+def features(data: Path, scratch: Path, front: FrontEnd, count: int) -> float:
+    """Seconds for a run's workers to take every training recording from its file into an empty cache."""
+    paths = [recording.path for recording in sedlab.load_dataset(data).train.recordings]
+    os.environ["SEDLAB_CACHE"] = tempfile.mkdtemp(dir=scratch)
+    with cores(count), hire() as workers:
+        return seconds(lambda: [one.result() for one in workers.map(front.inputs, paths)], repeats=1)
+
+
 def rows(data: Path, scratch: Path) -> Iterator[tuple[str, str]]:
-    train(data, scratch / "compiling", 2, 1)
+    paper = train(data, scratch / "compiling", 2, 1).detector.front
+    default = sedlab.train(data, out=scratch / "default", fold=1, updates=1, generations=1).detector.front
+    for name, front in {"The paper's": paper, "The default": default}.items():
+        times = (min(features(data, scratch, front, count) for _ in range(2)) for count in (1, 2))
+        yield f"{name} features, cold cache: one core, two", _speed_up(*times)
     cold = {}
     for count in (1, 2):
         os.environ["SEDLAB_CACHE"] = str(scratch / f"cache-{count}")

@@ -8,12 +8,12 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import soundfile
 from common import cores, find_set, print_table, seconds
+from support.training import completed
 
 from sedlab import audio, cache, streams
 from sedlab.datasets import Dataset, Part, load_dataset
@@ -67,15 +67,7 @@ def beside_naplib(part: Part, scratch: Path) -> None:
 
 
 def train(data: Dataset, settings: SalienceSettings) -> Boundaries:
-    training = train_boundaries(Task(replace(data, test=Part())), settings)
-    while True:
-        try:
-            phase = next(training)
-        except StopIteration as end:
-            return end.value
-        for engine in phase.engines:
-            while engine.taken < engine.total:
-                engine.step()
+    return completed(train_boundaries(Task(data.for_learning()), settings))[0]
 
 
 def to_onsets(boundaries: Boundaries, source: Path, minutes: int, scratch: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Every feature from Python and from the command line, on small and large inputs.
+"""Every feature from Python, from the command line and in the dashboard, on small and large inputs.
 
 The audio is mixed: the strongly labelled recordings of `clips` and of `outdoor`, repeated at changing gains.
 """
@@ -12,9 +12,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import browser
 import numpy as np
 import soundfile
 from common import cores, find_set, print_table, seconds
+from support.browser import first_paint, served, tab
 
 import sedlab
 from sedlab import audio, events
@@ -23,6 +25,17 @@ from sedlab.export import write_c
 from sedlab.systems.parts.boundaries import find_events
 from sedlab.views.report import write_report
 
+# What a page shows once it has done its work.
+PAGES = {
+    "data": ".bars",
+    "monitor": browser.NETWORKS,
+    "inside": browser.NETWORKS,
+    "errors": "table",
+    "tuning": "tr.chosen",
+    "corrections": "table",
+    "salience": ".smoothing .noUi-base",
+    "compare": ".runs tr",
+}
 RECORDING = 270  # seconds
 # A process starts with the peak memory of the one that made it, so a small one stands in between.
 GAUGE = """import resource, subprocess, sys
@@ -109,7 +122,21 @@ def interfaces(scratch: Path) -> Iterator[list[str]]:
                 f"{seconds(call, repeats=1):.2f} s",
                 f"{took:.1f} s",
                 f"{peak:.2f} GB",
+                "",
             ]
+        for title, took in dashboard(data, out):
+            yield [title, f"{hours:g}", "", "", "", f"{took:.1f} s"]
+
+
+def dashboard(data: Path, runs: Path) -> Iterator[tuple[str, float]]:
+    """Each page's first visit in a new server, and a training that finds its front end in the cache."""
+    with served(runs, data) as server, tab() as page:
+        page.set_default_timeout(600_000)
+        for slug, content in PAGES.items():
+            yield f"The page `{slug}`", first_paint(page, f"{server.url}/{slug}?run=run", content) / 1000
+        waited, began = browser.start(page, server.url), time.perf_counter()
+        page.locator(".badge.finished", has_text="finished").wait_for()
+        yield "Start, to the finished run", waited + time.perf_counter() - began
 
 
 def many_classes(scratch: Path) -> Iterator[list[str]]:
@@ -136,7 +163,7 @@ def ten_hours(scratch: Path) -> Iterator[list[str]]:
 
 TABLES = {
     "interfaces": (
-        ["Feature", "Hours of training audio", "Python", "Command", "Its peak memory"],
+        ["Feature", "Hours of training audio", "Python", "Command", "Its peak memory", "Dashboard"],
         interfaces,
     ),
     "classes": (["`train`, cold cache", "Classes", "Time", "Peak memory"], many_classes),

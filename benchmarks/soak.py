@@ -2,20 +2,16 @@
 
 import argparse
 import itertools
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import psutil
 from browser import NETWORKS, start
 from common import print_table
+from support.browser import served, tab
 
 import sedlab
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.browser import served, tab
 
 READINGS = 6
 

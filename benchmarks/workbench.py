@@ -1,6 +1,5 @@
 """The workbench's pages in Chromium, on a 500-generation run of the demo and on `birds/species`."""
 
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,11 +7,9 @@ from pathlib import Path
 import numpy as np
 from common import find_set, print_table
 from playwright.sync_api import Page
+from support.browser import STOPWATCH, first_paint, served, tab
 
 import sedlab
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.browser import STOPWATCH, first_paint, served, tab
 
 LOADS, CLICKS = 3, 12
 PAGES = {"errors": "figure img", "tuning": "tr.chosen", "compare": ".runs tr", "data": ".bars"}
