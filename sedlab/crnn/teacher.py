@@ -79,9 +79,8 @@ class MeanTeacher:
             losses["weak"] = functional.binary_cross_entropy(tagged, backend.tensor(batch.tags))
         if strong < len(logits):
             steps, whole = self._targets(batch)
-            losses["consistency"] = (logits.sigmoid() - steps).square().mean() + (
-                pooled - whole
-            ).square().mean()
+            by_step, by_excerpt = (logits.sigmoid() - steps).square(), (pooled - whole).square()
+            losses["consistency"] = by_step.mean() + by_excerpt.mean()
         return losses
 
     def _targets(self, batch: Batch) -> list[Tensor]:

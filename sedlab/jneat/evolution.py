@@ -139,11 +139,8 @@ class Evolution:
         return State(self.generation, self.populations.pack(), self.teams, self.champion, random)
 
     def restore(self, checkpoint: State) -> None:
-        self.generation, self.teams, self.champion = (
-            checkpoint.generation,
-            checkpoint.teams,
-            checkpoint.champion,
-        )
+        self.generation, self.teams = checkpoint.generation, checkpoint.teams
+        self.champion = checkpoint.champion
         self.populations.unpack(checkpoint.populations)
         self.rng.bit_generator.state = checkpoint.random
 

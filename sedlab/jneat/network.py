@@ -45,11 +45,10 @@ class Network(msgspec.Struct, frozen=True, array_like=True):
             Node(id, _KINDS[kind], _ACTIVATIONS[activation], layer, feature if feature >= 0 else None)
             for id, feature, layer, kind, activation in genes
         )
+        genes = genome["synapses"][: genome["synapse_count"]].tolist()
         synapses = tuple(
             Synapse(innovation, nodes[source].id, nodes[target].id, weight, bool(recurrent))
-            for innovation, weight, source, target, recurrent in genome["synapses"][
-                : genome["synapse_count"]
-            ].tolist()
+            for innovation, weight, source, target, recurrent in genes
         )
         return cls(nodes, synapses)
 
@@ -61,13 +60,10 @@ class Network(msgspec.Struct, frozen=True, array_like=True):
         """Raise ValueError unless this is a sound network, as compiled code takes for granted."""
         layers = {node.id: node.layer for node in self.nodes}
         computed = {node.id for node in self.nodes if node.kind >= Kind.HIDDEN}
-        if [node.kind for node in self.nodes if node.kind is Kind.OUTPUT] != [
-            node.kind for node in self.nodes[:1]
-        ] or not self.nodes:
+        if [place for place, node in enumerate(self.nodes) if node.kind is Kind.OUTPUT] != [0]:
             raise ValueError("a network needs one output node, and it comes first")
-        if len(layers) < len(self.nodes) or len({(s.source, s.target) for s in self.synapses}) < len(
-            self.synapses
-        ):
+        ends = {(synapse.source, synapse.target) for synapse in self.synapses}
+        if len(layers) < len(self.nodes) or len(ends) < len(self.synapses):
             raise ValueError("a network has a node or synapse twice")
         for node in self.nodes:
             placed = 0 < node.layer <= len(layers) if node.id in computed else node.layer == 0
@@ -169,10 +165,8 @@ class Ensemble(msgspec.Struct, frozen=True, array_like=True):
 
 def genomes_of(networks: Sequence[Network]) -> np.ndarray:
     """Networks as records, in the smallest type that holds them."""
-    nodes, synapses = (
-        max(len(network.nodes) for network in networks),
-        max(len(network.synapses) for network in networks),
-    )
+    nodes = max(len(network.nodes) for network in networks)
+    synapses = max(len(network.synapses) for network in networks)
     genomes = np.zeros(len(networks), genome_type(max(-(-nodes // 3), -(-synapses // 8))))
     for genome, network in zip(genomes, networks, strict=True):
         places = {node.id: place for place, node in enumerate(network.nodes)}

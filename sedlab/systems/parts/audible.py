@@ -13,12 +13,8 @@ class Audible:
     """A stage from samples to frame scores, with its first `columns` zeroed where all has been silent."""
 
     def __init__(self, stage: Stage, *, rate: int, hop: float, columns: int) -> None:
-        self.stage, self.stride, self.columns, self.memory = (
-            stage,
-            rate * hop,
-            columns,
-            math.ceil(MEMORY / hop),
-        )
+        self.stage, self.stride, self.columns = stage, rate * hop, columns
+        self.memory = math.ceil(MEMORY / hop)
         self.samples = self.frames = 0
         self.heard = np.array([-self.memory - 1])  # the frames with a sample other than zero, ascending
 

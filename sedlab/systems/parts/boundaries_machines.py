@@ -86,11 +86,8 @@ class Learner:
 
     def load(self, state: bytes) -> None:
         saved = archive.loads(state, _State)
-        self.machine, self.taken, self.rng.bit_generator.state = (
-            saved.machine,
-            saved.taken,
-            json.loads(saved.random),
-        )
+        self.machine, self.taken = saved.machine, saved.taken
+        self.rng.bit_generator.state = json.loads(saved.random)
 
 
 class StackTraining:
@@ -128,11 +125,8 @@ class StackTraining:
         )
 
     def _new_crbms(self, first: Filter) -> list[Learner]:
-        settings, frames, rng = (
-            self.settings,
-            self.levels.through(first),
-            np.random.default_rng([self.seed, 2]),
-        )
+        settings, frames = self.settings, self.levels.through(first)
+        rng = np.random.default_rng([self.seed, 2])
         return [
             Learner(
                 f"CRBM {context * self.hop * 1000:.4g} ms",

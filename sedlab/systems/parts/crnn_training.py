@@ -39,9 +39,8 @@ class Recipe:
 class Trained:
     detectors: tuple[CrnnDetector, ...]  # one for each recipe
     held_out: Part  # empty where no decoding was fitted
-    posteriors: list[
-        list[np.ndarray]
-    ]  # of each detector and held-out recording, by networks that never heard it
+    # For each detector and held-out recording, from a network that never heard it.
+    posteriors: list[list[np.ndarray]]
 
 
 def train_crnns(

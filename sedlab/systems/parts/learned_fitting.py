@@ -75,10 +75,8 @@ class Fitting:
         return Snapshot(self.track, self.taken, {"loss": self.state.loss})
 
     def _epoch(self) -> _State:
-        rng, updates = (
-            np.random.default_rng([self.lessons.seed, self.without + 1, self.taken]),
-            self.lessons.updates,
-        )
+        rng = np.random.default_rng([self.lessons.seed, self.without + 1, self.taken])
+        updates = self.lessons.updates
         projection, adam, losses = self.front().projection, self.state.adam, []
         for update in range(updates * self.taken // self.total, updates * (self.taken + 1) // self.total):
             progress = (update + 0.5) / updates

@@ -11,11 +11,8 @@ from sedlab.features.texture import Texture
 from sedlab.streams import Blocks, Chain, Stage, drain
 from sedlab.systems.parts.front import Profile, transformed
 
-HEADS = (
-    "is sounding",
-    "begins",
-    "ends",
-)  # input `head * classes + k` is half the log odds of this, for class k
+# Input `head * classes + k` is half the log odds of this, for class k.
+HEADS = ("is sounding", "begins", "ends")
 CUE_LIMIT = 6  # standard deviations
 
 

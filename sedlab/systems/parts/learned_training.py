@@ -53,9 +53,8 @@ def fit_learned_front(
     )
 
     untrained = _untrained(transform, lessons, settings, task)
-    tracks = {f"front end without fold {fold + 1}": fold for fold in range(folds.max() + 1)} | {
-        "front end": -1
-    }
+    tracks = {f"front end without fold {fold + 1}": fold for fold in range(folds.max() + 1)}
+    tracks["front end"] = -1
     engines = [Fitting(_unused(track, classes), untrained, lessons, fold) for track, fold in tracks.items()]
     yield Phase("Fitting the front end", engines)
 
