@@ -123,7 +123,7 @@ class Timeline(View):
         self.lanes.on_event(gestures.Tap, self.guarded(lambda event: self.tap(event.x, event.y)))
 
     def _build_controls(self) -> None:
-        slider: dict[str, Any] = {"width": 170, "margin": (0, 12), "align": "end"}
+        slider: dict[str, Any] = {"width": 120, "margin": (0, 12), "align": "end"}
         self.band = pn.widgets.RangeSlider(label="kHz", start=0, end=8, value=(0, 8), step=0.05, **slider)
         self.band.param.watch(self.guarded(lambda event: self._draw()), "value_throttled")
         self.contrast = pn.widgets.IntSlider(
