@@ -34,8 +34,8 @@ ABLATIONS = {
     "No patch filters": {"filters": 0},
     "No borrowing from other classes": {"borrowed": 0},
     "No gradient steps": {"gradient_steps": 0},
-    "No fitted decoder": {"tune_decoding": False},
-    "With salience refinement": {"refine": True},
+    "No salience refinement": {"refine": False},
+    "No refinement, and no fitted decoder": {"tune_decoding": False},
 }
 VARIANTS = {
     "The paper's": {},

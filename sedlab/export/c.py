@@ -14,7 +14,9 @@ from sedlab.errors import SedlabError
 from sedlab.export.tables import Tables
 from sedlab.features import patches, texture
 from sedlab.jneat import activations
+from sedlab.salience import spans
 from sedlab.systems.detector import Detector
+from sedlab.systems.parts.chooser import Chooser
 from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.systems.parts.learned_front import CUE_LIMIT, LearnedFront
 from sedlab.systems.parts.paper_front import PaperFront
@@ -43,14 +45,23 @@ class Footprint:
         )
 
 
-def write_c(detector: Detector, folder: str | Path) -> Footprint:
-    """Write `sedlab.c` and `sedlab.h`: the projection, the networks, their vote and the decoder."""
+def obstacle(detector: Detector) -> str | None:
+    """Why a detector cannot be exported, if it cannot."""
     if not isinstance(detector, EvolvedDetector):
-        raise SedlabError(f"{detector.system} has no C export: only jneat, jneat-plain and single-layer do")
-    if detector.refiner:
-        raise SedlabError("salience refinement has no C export: train with refine=false")
+        return f"{detector.system} has no C export: only jneat, jneat-plain and single-layer do"
+    if detector.refiner or (detector.chooser and isinstance(detector.front, PaperFront)):
+        return "this detector's salience refinement has no C export: train with refine=false"
+    return None
+
+
+def write_c(detector: Detector, folder: str | Path) -> Footprint:
+    """Write `sedlab.c` and `sedlab.h`: all of the detector that follows its features."""
+    if why := obstacle(detector):
+        raise SedlabError(why)
+    assert isinstance(detector, EvolvedDetector)
     front, tables = detector.front, _tables(detector)
     arrays = _network_arrays(tables) | (_projection_arrays(front) if isinstance(front, LearnedFront) else {})
+    arrays |= _chooser_arrays(detector.chooser) if detector.chooser else {}
     sizes, supplied = _sizes(detector, tables), _supplied(front)
     _write(
         Path(folder),
@@ -64,13 +75,16 @@ def write_c(detector: Detector, folder: str | Path) -> Footprint:
             "sedlab.c": {
                 "activations": ", ".join(activation.name for activation in activations.Activation),
                 "tables": _definitions(detector, tables, arrays),
+                "chooser": _chooser_code(detector.chooser) if detector.chooser else "",
             },
         },
     )
     classes, units, answers = len(detector.classes), sizes["UNITS"], _filters(front) * texture.BANDS
-    floats = tables.rows + (sizes["HISTORY"] + 4) * classes
+    floats = tables.rows + (sizes["HISTORY"] + 6) * classes
     if units:
         floats += texture.CUES + patches.SIDE * (texture.BANDS + 2) + (2 * sizes["DELAY"] + 1) * units
+    if detector.chooser:
+        floats += 2 + sizes["DELAY"] + (2 + 4 * spans.LONGEST) * classes
     return Footprint(
         Path(folder),
         constant_bytes=sum(array.nbytes for array in arrays.values())
@@ -108,6 +122,7 @@ def _sizes(detector: EvolvedDetector, tables: Tables) -> dict[str, int]:
         "DELAY": front.projection.reach if isinstance(front, LearnedFront) else 0,
         "UNITS": front.projection.units if isinstance(front, LearnedFront) else 0,
         "BANDS": texture.BANDS if isinstance(front, LearnedFront) else 0,
+        "STRETCH": spans.LONGEST if detector.chooser else 0,
         "INPUTS": front.width,
         "ROWS": tables.rows,
         "HISTORY": 2 * max(sum(decoding.in_frames(detector.hop)[2:4]) for decoding in detector.decodings) + 1,
@@ -148,6 +163,18 @@ def _projection_arrays(front: LearnedFront) -> dict[str, np.ndarray]:
     *hidden, weights, bias = front.projection.pieces()
     projection = np.concatenate([*hidden, weights / 2, bias / 2], axis=None)  # inputs are half the log odds
     return {"means": front.mean, "scales": front.scale, "projection": projection}
+
+
+def _chooser_arrays(chooser: Chooser) -> dict[str, np.ndarray]:
+    return {"span_weights": chooser.weights, "usual_lengths": np.array(chooser.lengths, _FLOAT)}
+
+
+def _chooser_code(chooser: Chooser) -> str:
+    counts = {name: getattr(spans, name) for name in ("LULL", "RECENT", "TRAITS")}
+    levels = {name: _FLOAT(getattr(spans, name)) for name in ("QUIET", "SLOPE", "FAINT", "COST", "LEVEL")}
+    return _template("chooser.c").substitute(
+        constants=_defines(counts | levels | {"HEIGHT": _FLOAT(chooser.height)})
+    )
 
 
 def _definitions(detector: EvolvedDetector, tables: Tables, arrays: dict[str, np.ndarray]) -> str:
@@ -204,5 +231,8 @@ def _write(folder: Path, files: dict[str, dict[str, str]]) -> None:
             raise SedlabError(f"{path}: exists, and was not written by sedlab")
     folder.mkdir(parents=True, exist_ok=True)
     for name, values in files.items():
-        template = Template(resources.files(__package__).joinpath(f"{name}.in").read_text())
-        write_atomically(folder / name, template.substitute(values).encode())
+        write_atomically(folder / name, _template(name).substitute(values).encode())
+
+
+def _template(name: str) -> Template:
+    return Template(resources.files(__package__).joinpath(f"{name}.in").read_text())

@@ -44,7 +44,7 @@ def load_detector(path: str | Path) -> Detector:
 
 def _try_out(detector: Detector) -> None:
     """Types do not say whether shapes agree; a moment of silence does."""
-    scores = streams.drain(detector.stage(16_000, 1), [np.zeros((1600, 1), np.float32)])
+    scores = streams.drain(detector.listening(16_000, 1), [np.zeros((1600, 1), np.float32)])
     detector.decode(scores, name="", duration=0.1)
     str(detector.size)
 

@@ -19,6 +19,13 @@ from sedlab.settings import Settings
 
 MADE_FOLDS = 4  # for cross-validating data that has none of its own
 
+ADDED_IN_FORMAT_2: dict[str, dict[str, Any]] = {
+    "jneat": {"filters": 0, "borrowed": 0},
+    "jneat-plain": {"filters": 0, "borrowed": 0},
+    "single-layer": {"filters": 0},
+    "crnn": {"refine": False},
+}
+
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
 
@@ -59,9 +66,7 @@ class Spec:
 
 def _upgraded(spec: Spec) -> Spec:
     """A setting that a run's format lacks gets the value under which the run was made."""
-    added = {"filters": "context", "borrowed": "cursors"}  # in format 2, each beside an older one
-    older = spec.format < 2 and "front" in spec.settings
-    lacking = {name: 0 for name, beside in added.items() if older and beside in spec.settings}
+    lacking = ADDED_IN_FORMAT_2.get(spec.system, {}) if spec.format < 2 else {}
     return dataclasses.replace(spec, format=layout.FORMAT, settings=spec.settings | lacking)
 
 

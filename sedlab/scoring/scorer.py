@@ -94,6 +94,11 @@ class Scorer:
         """`class_counts` as error rates and F1 scores; None where the reference lacks the class."""
         return class_figures(*self.class_counts(label, recording, onset, offset))
 
+    def close(self, label: str, recording: np.ndarray, onset: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        """The places of those detections, as `class_counts` takes them, that agree with a reference event."""
+        estimate = np.array([recording, onset, offset], float)
+        return matching.candidates(self._times.get(label, _NO_EVENTS), estimate, self.rule)[0]
+
     def errors(self, estimate: pd.DataFrame) -> dict[str, dict[str, float | None]]:
         """`class_errors` for every class of either table."""
         found = _Events(estimate, self._index).by_class()

@@ -11,7 +11,9 @@ import pandas as pd
 
 from sedlab import audio, events, streams
 from sedlab.decoding import Decoding
+from sedlab.features.texture import Texture
 from sedlab.systems.parts.audible import Audible
+from sedlab.systems.parts.chooser import Chooser, loudness_stage
 from sedlab.systems.parts.refiner import Numbering, Refiner
 from sedlab.systems.parts.stream import Stream
 
@@ -34,6 +36,7 @@ class Detector(ABC):
     classes: tuple[str, ...]
     hop: float  # seconds between frame scores
     decodings: tuple[Decoding, ...]  # one for each class
+    chooser: Chooser | None = None
     refiner: Refiner | None = None
 
     def __post_init__(self) -> None:
@@ -44,6 +47,8 @@ class Detector(ABC):
             raise ValueError("a detector needs distinct classes, a decoding for each, and a sound hop")
         if self.refiner and len(self.refiner.shares) != len(self.classes):
             raise ValueError("a detector's refiner needs a share for each class")
+        if self.chooser and (self.decodes_whole or len(self.chooser.lengths) != len(self.classes)):
+            raise ValueError("the chooser does not fit its detector")
 
     @abstractmethod
     def stage(self, rate: int, channels: int) -> streams.Stage:
@@ -54,13 +59,36 @@ class Detector(ABC):
     def size(self) -> Size: ...
 
     @property
+    def chooser_parameters(self) -> int:
+        return len(self.chooser.weights) if self.chooser else 0
+
+    @property
     def decodes_whole(self) -> bool:
         """Whether `refined` weighs up the whole recording."""
         return self.refiner is not None
 
+    def salience_source(self, rate: int) -> Texture:
+        """What a chooser should measure salience on, for audio that is mostly at `rate` Hz."""
+        return Texture.design(rate, hop=min(self.hop, 1), window=min(3.2 * self.hop, 0.032))
+
+    def opinions(self, rate: int, channels: int) -> streams.Stage:
+        """`stage` and, if the model has them, its probabilities that each class begins and that each ends."""
+        return self.stage(rate, channels)
+
+    def evidence(self, rate: int, channels: int, source: Texture) -> streams.Stage:
+        """What a chooser reads: the `opinions`, and then the loudness."""
+        return streams.Stack(self.opinions(rate, channels), loudness_stage(source, rate, channels, self.hop))
+
     def listening(self, rate: int, channels: int) -> streams.Stage:
-        """`stage`, deaf to digital silence, and with the refiner's column."""
-        stage = Audible(self.stage(rate, channels), rate=rate, hop=self.hop, columns=len(self.classes))
+        """`stage`, deaf to digital silence, and through the chooser or with the refiner's column."""
+        heard = (
+            self.evidence(rate, channels, self.chooser.texture)
+            if self.chooser
+            else self.stage(rate, channels)
+        )
+        stage = Audible(heard, rate=rate, hop=self.hop, columns=len(self.classes))
+        if self.chooser:
+            return streams.Chain(stage, self.chooser.stage())
         if self.refiner is None:
             return stage
         return streams.Stack(stage, Numbering(self.refiner, rate=rate, channels=channels, hop=self.hop))

@@ -53,7 +53,7 @@ class MlpDetector(Detector):
 
     @property
     def size(self) -> Size:
-        return Size(len(self.network.parameters) + 2 * self.mel.bands)
+        return Size(len(self.network.parameters) + 2 * self.mel.bands + self.chooser_parameters)
 
     def stage(self, rate: int, channels: int) -> streams.Stage:
         return streams.Chain(self.mel.stage(rate, channels), self.scoring())

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 import soundfile
 from support.tiny import RATE, write_tiny
+from support.training import completed
 
 import sedlab
 from sedlab import archive, audio, streams, systems
 from sedlab.datasets import Part
+from sedlab.scoring import Rule
 from sedlab.systems.integrated import as_in_the_paper, majority
+from sedlab.systems.parts import refining
 from sedlab.systems.parts.boundaries import Boundaries
 from sedlab.systems.parts.crnn_data import pseudo_labelled
 from sedlab.systems.parts.crnn_settings import excerpt_frames, log_mel, training_length
@@ -80,6 +83,18 @@ def test_digital_silence_gives_no_events(detector, tmp_path, samples):
     soundfile.write(tmp_path / "silence.wav", np.zeros(samples), RATE)
     assert not detector.frame_scores(tmp_path / "silence.wav")[:, :3].any()
     assert detector.detect(tmp_path / "silence.wav").empty
+
+
+@pytest.mark.parametrize("refine", [True, False])
+def test_the_crnn_is_refined_where_that_gains_and_still_streams(data, monkeypatch, refine):
+    monkeypatch.setattr(refining._Trial, "plain_worth", lambda trial: -100)
+    system, recording = systems.get("crnn"), data.test.recordings[0]
+    settings = system.settings(changes=BRIEF | {"batches": 10, "pseudo_labels": False, "refine": refine})
+    detector, _, _ = completed(system.train(Task(data.for_learning(), Rule(collar=0.1)), settings))
+    assert (detector.chooser is not None) == refine
+    chunked = streams.drain(detector.listening(RATE, 1), np.array_split(audio.read(recording.path), 23))
+    assert np.allclose(chunked, detector.frame_scores(recording.path), atol=1e-4)
+    assert chunked.shape == streams.drain(detector.stage(RATE, 1), [audio.read(recording.path)]).shape
 
 
 def test_weights_of_another_network_are_refused(run, data):

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import soundfile
 from support.networks import random_ensemble
-from support.tiny import write_tiny
+from support.tiny import RATE, write_tiny
 from support.tiny_detectors import fit, fitted
 
+from sedlab import audio
 from sedlab.datasets import load_dataset
 from sedlab.decoding import Decoding
 from sedlab.errors import SedlabError
@@ -15,6 +17,7 @@ from sedlab.export import supplied_features, write_c
 from sedlab.jneat.activations import Activation
 from sedlab.jneat.genome import Kind
 from sedlab.jneat.network import Ensemble, Network, Node, Synapse
+from sedlab.systems.parts.chooser import Chooser
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
 
@@ -65,7 +68,7 @@ def run_c(detector, features, folder):
 
 def assert_same(detector, path, folder):
     scores, events = run_c(detector, supplied_features(detector, path), folder)
-    expected, table = detector.frame_scores(path), detector.detect(path)
+    expected, table = replace(detector, chooser=None).frame_scores(path), detector.detect(path)
     assert len(scores) >= len(expected) - 15
     np.testing.assert_allclose(scores, expected[: len(scores)], atol=1e-4)
     frames = (np.ceil(table[edge] / detector.hop - 1e-3).astype(int) for edge in ("onset", "offset"))
@@ -96,6 +99,19 @@ def test_c_follows_any_network_and_decoder(folder, tmp_path, seed):
     assert assert_same(replace(detector, decodings=decodings), path, tmp_path)
 
 
+@pytest.mark.parametrize(("seed", "height"), [(0, 1000.0), (1, 0.25), (2, 0.02)])
+def test_c_chooses_the_same_spans(folder, tmp_path, seed, height):
+    """Wild networks give restless scores, in stretches of every length. The last class is left alone."""
+    detector, path, rng = fitted(folder), tmp_path / "long.wav", np.random.default_rng(seed)
+    takes = np.concatenate([audio.read(take) for take in sorted(folder.glob("audio/t*.wav")) * 2])
+    soundfile.write(path, takes + rng.normal(0, 0.002, takes.shape), RATE)
+    wild = random_ensemble(seed, features=detector.front.width)
+    chooser = Chooser(detector.front.texture, rng.normal(0, 0.5, 12).astype("f4"), height, (12.0, 30.0, 0.0))
+    decodings = (Decoding(), Decoding(threshold=0.3, smoothing=0.3), Decoding())
+    detector = replace(detector.with_ensemble("chirp", wild), chooser=chooser, decodings=decodings)
+    assert len(assert_same(detector, path, tmp_path)) > 24
+
+
 def test_a_self_loop_above_one_stays_finite_for_an_hour_and_names_stay_text(folder, tmp_path):
     nodes = (
         Node(0, Kind.OUTPUT, Activation.SIGMOID, 2),
@@ -111,7 +127,10 @@ def test_a_self_loop_above_one_stays_finite_for_an_hour_and_names_stay_text(fold
 
 
 def test_the_code_needs_no_library(folder, tmp_path):
-    write_c(fitted(folder), tmp_path)
+    detector = fitted(folder)
+    write_c(
+        replace(detector, chooser=Chooser(detector.front.texture, np.ones(12, "f4"), 1, (9,) * 3)), tmp_path
+    )
     subprocess.run(
         ["cc", "-std=c99", "-ffreestanding", "-fno-stack-protector", "-c", "sedlab.c"],
         cwd=tmp_path,

@@ -11,7 +11,7 @@ import soundfile
 from support.fuzz import damaged
 
 import sedlab
-from sedlab import SedlabError, systems
+from sedlab import SedlabError, events, systems
 from sedlab.runs import layout
 from sedlab.runs.spec import fingerprint
 
@@ -38,6 +38,22 @@ def test_a_saved_run_opens_and_detects_as_it_did(path, plain):
     np.testing.assert_allclose(scores, run.frame_scores("audio/test0.wav"), rtol=0.01, atol=0.01)
 
 
+@pytest.mark.parametrize(
+    ("format", "times"), [(1, [[0.46, 1.96], [5.66, 7.04]]), (2, [[0.44, 1.98], [5.68, 7.02]])]
+)
+def test_a_refined_detector_detects_as_it_did(plain, format, times):
+    detector, path = sedlab.load_detector(SAVED / f"refined-{format}.sedlab"), plain / "audio/test0.wav"
+    stream = detector.stream(16_000)
+    streamed = events.joined([stream.push(soundfile.read(path)[0]), stream.close()])
+    for found in (detector.detect(path), streamed):
+        assert found[["onset", "offset"]].values.tolist() == times
+
+
+def test_a_detector_that_weighs_up_whole_recordings_is_not_refined_again(plain):
+    with pytest.raises(SedlabError, match="already"):
+        sedlab.refine(sedlab.load_detector(SAVED / "refined-1.sedlab"), sedlab.load_dataset(plain).train)
+
+
 def test_a_stopped_run_of_format_1_goes_on_with_the_front_end_that_it_had(plain, tmp_path):
     path = shutil.copytree(SAVED.with_name("stopped") / "format-1", tmp_path / "run")
     stored = json.loads((path / layout.SPEC).read_text())
@@ -50,10 +66,12 @@ def test_a_stopped_run_of_format_1_goes_on_with_the_front_end_that_it_had(plain,
     assert run.replay("tone", 3).taken == 3
 
 
-@each_run
+@pytest.mark.parametrize(
+    "path", sorted(SAVED.rglob("*.sedlab")), ids=lambda path: str(path.relative_to(SAVED))
+)
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_damaged_detector_gives_events_or_a_clear_error(path, tmp_path):
-    data, rng, file = (path / "detector.sedlab").read_bytes(), random.Random(0), tmp_path / "fuzzed.sedlab"
+    data, rng, file = path.read_bytes(), random.Random(0), tmp_path / "fuzzed.sedlab"
     soundfile.write(clip := tmp_path / "clip.wav", np.random.default_rng(0).normal(0, 0.1, 8000), 16_000)
     refused = 0
     for _ in range(25):

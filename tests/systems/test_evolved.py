@@ -12,6 +12,7 @@ from sedlab import archive, audio, events, score, systems, train
 from sedlab.datasets import Part, load_dataset
 from sedlab.errors import SedlabError
 from sedlab.features import projection, texture
+from sedlab.salience import spans
 from sedlab.systems.parts import learned_training
 
 KINDS = [("jneat", None), ("jneat", "paper"), ("jneat-plain", None), ("single-layer", None), ("mlp", None)]
@@ -151,4 +152,4 @@ def test_the_largest_default_detector_is_smaller_than_the_mlp(classes, units):
     settings = systems.get("jneat").defaults
     pieces = projection.shapes(texture.CUES, units, settings.context, 3 * classes, settings.filters)
     front = sum(rows * columns for rows, columns in pieces) + 2 * texture.CUES
-    assert front + classes * settings.max_synapses < 13_000
+    assert front + classes * settings.max_synapses + spans.TRAITS + 1 < 13_000

@@ -36,7 +36,8 @@ class CrnnDetector(Detector):
 
     @property
     def size(self) -> Size:
-        return Size(sum(values.size for weights in self.weights for values in weights.values()))
+        networks = sum(values.size for weights in self.weights for values in weights.values())
+        return Size(networks + self.chooser_parameters)
 
     def stage(self, rate: int, channels: int) -> streams.Stage:
         return streams.Chain(self.mel.stage(rate, channels), self.scoring())

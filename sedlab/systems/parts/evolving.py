@@ -20,7 +20,7 @@ from sedlab.systems.parts.learned_fitting import frame_weights
 from sedlab.systems.parts.learned_front import LearnedFront
 from sedlab.systems.parts.learned_training import LearnedSettings, fit_learned_front
 from sedlab.systems.parts.paper_front import PAPER_FEATURES, PaperFront, fit_paper_front
-from sedlab.systems.parts.refining import with_refiner
+from sedlab.systems.parts.refining import with_chooser
 from sedlab.systems.parts.tuning import Marker, tune_decodings
 from sedlab.systems.system import Phase, Snapshot, Task, Training
 
@@ -33,10 +33,10 @@ class TinySettings(LearnedSettings):
         "learned", "Textures and a learned projection, or the paper's."
     )
     tune_decoding: bool = setting(True, "Fit each class's threshold and smoothing.")
-    refine: bool = setting(False, "Let salience boundaries refine the classes that gain; no C export then.")
+    refine: bool | None = setting(None, "Choose events whole, with salience, for the classes that gain.")
 
 
-PAPER_TINY = PAPER_FEATURES | {"front": "paper", "tune_decoding": False}
+PAPER_TINY = PAPER_FEATURES | {"front": "paper", "tune_decoding": False, "refine": False}
 PAPER_TINY |= {"units": 32, "filters": 0, "context": 4}  # unused, but stored: a preset never changes
 
 
@@ -143,15 +143,24 @@ def train_ensembles(
         )
 
     yield Phase("Evolving", engines, "generation", draft)
-    detector = draft()
-    if not (settings.tune_decoding or settings.refine):
+    return _with_decoder(draft(), task, settings, train)
+
+
+def _with_decoder(
+    detector: EvolvedDetector, task: Task, settings: TinySettings, train: Material
+) -> EvolvedDetector:
+    """Unless asked, the paper's front end is not refined, since it could then not be exported."""
+    front, refine = detector.front, settings.refine
+    if refine is None:
+        refine = settings.tune_decoding and isinstance(front, LearnedFront)
+    if not (settings.tune_decoding or refine):
         return detector
     votes = np.column_stack(
         [train.frames.votes(ensemble.program(front.width)) for ensemble in detector.ensembles]
     )
-    if settings.refine:
-        return with_refiner(detector, task, np.split(votes, train.marker.edges[1:-1]))
-    return replace(detector, decodings=tune_decodings(train.marker, votes, classes))
+    if not refine:
+        return replace(detector, decodings=tune_decodings(train.marker, votes, detector.classes))
+    return with_chooser(detector, task, train.marker, detector.opinions_of(train.frames.inputs, votes))
 
 
 def _problems(front: FrontEnd, train: Material, classes: Sequence[str]) -> list[Problem]:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from sedlab import audio, cache, streams
 from sedlab.datasets.dataset import Part, Recording
-from sedlab.systems.system import Task
+
+if TYPE_CHECKING:
+    from sedlab.systems.system import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ def transformed(transform: Transform, path: Path) -> np.ndarray:
     )
 
 
-def prepare(task: Task, transform: Transform, recordings: Sequence[Recording]) -> None:
+def prepare(task: "Task", transform: Transform, recordings: Sequence[Recording]) -> None:
     """Have the run's workers put the frames of `recordings` into the cache."""
     task.map(partial(_cache_frames, transform), [recording.path for recording in recordings], "Features")
 

@@ -43,14 +43,14 @@ class LearnedFront(msgspec.Struct, frozen=True, eq=False, tag="learned"):
         return len(self.projection.parameters) + len(self.mean) + len(self.scale)
 
     def stage(self, rate: int, channels: int) -> Stage:
-        return Chain(self.texture.stage(rate, channels), self._projecting())
+        return Chain(self.texture.stage(rate, channels), self.projecting())
 
     def inputs(self, path: Path) -> np.ndarray:
         return self.inputs_of(transformed(self.texture, path))
 
     def inputs_of(self, frames: np.ndarray) -> np.ndarray:
         """From one recording's texture frames to its inputs."""
-        return drain(self._projecting(), [frames])
+        return drain(self.projecting(), [frames])
 
     def raw_cues(self, path: Path) -> np.ndarray:
         """An audio file's cues before they are standardised: (frames, CUES)."""
@@ -59,6 +59,10 @@ class LearnedFront(msgspec.Struct, frozen=True, eq=False, tag="learned"):
     def own_inputs(self, label: str) -> range:
         """The inputs that were fitted to one class."""
         return range(self.classes.index(label), self.width, len(self.classes))
+
+    def boundaries(self, inputs: np.ndarray) -> np.ndarray:
+        """From inputs to the probabilities that each class begins, and that each ends."""
+        return (1 + np.tanh(inputs[:, len(self.classes) :])) / 2
 
     def cues(self, frames: np.ndarray) -> np.ndarray:
         """From texture frames to what the projection takes."""
@@ -82,7 +86,8 @@ class LearnedFront(msgspec.Struct, frozen=True, eq=False, tag="learned"):
         title = f"Evidence that {self.classes[label]} {HEADS[head]}"
         return Profile(title, frequencies, weights / max(weights.sum(), 1e-12))
 
-    def _projecting(self) -> Stage:
+    def projecting(self) -> Stage:
+        """From texture frames to inputs."""
         memory, reach = self.projection.memory, self.projection.reach
 
         def project(frames: np.ndarray) -> np.ndarray:

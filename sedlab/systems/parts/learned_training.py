@@ -23,7 +23,7 @@ from sedlab.systems.parts.tuning import Marker
 from sedlab.systems.system import Phase, Task
 
 FOLDS = 3
-WIDTHS = {8: 32, 18: 28}  # the most classes for which so many units keep a detector below 13,000 parameters
+WIDTHS = {8: 32, 17: 28}  # the most classes for which so many units keep a detector below 13,000 parameters
 NARROWEST = 24
 PIECE, MOST_PIECES = 1024, 1000  # frames of long data that are held in memory
 

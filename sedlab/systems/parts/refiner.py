@@ -1,4 +1,4 @@
-"""Salience boundaries as a second opinion on where any detector's events begin and end."""
+"""Blending scores with salient spans: the refiner that a detector saved in format 1 may hold."""
 
 import math
 from dataclasses import dataclass

@@ -7,7 +7,7 @@ import numpy as np
 
 from sedlab import events
 from sedlab.datasets.dataset import Part
-from sedlab.decoding import Decoding, find_all_spans, in_seconds
+from sedlab.decoding import DIGITS, Decoding, find_all_spans, in_seconds
 from sedlab.scoring import Rule, Scorer
 
 LEVELS = tuple(np.arange(2, 19) / 20)
@@ -40,6 +40,17 @@ class Marker:
         recordings, spans = find_all_spans(scores, self.edges, decoding.in_frames(self.hop))
         onsets, offsets, _ = in_seconds(spans, self.hop, self.durations[recordings]).T.copy()
         return self.scorer.class_errors(label, recordings, onsets, offsets)
+
+    def hits(self, label: str, spans: np.ndarray) -> np.ndarray:
+        """Whether each (recording, first frame, end frame) would be a hit, were it the only detection."""
+        order = np.lexsort((spans[:, 1], spans[:, 0]))
+        recordings = spans[order, 0]
+        onsets, offsets = (np.minimum(spans[order, 1:].T * self.hop, self.durations[recordings])).round(
+            DIGITS
+        )
+        hits = np.zeros(len(spans), bool)
+        hits[order[self.scorer.close(label, recordings, onsets, offsets)]] = True
+        return hits
 
     def merit(self, label: str, scores: np.ndarray, decoding: Decoding) -> float:
         """What tuning raises: half event F1, and a quarter each of segment F1 and one less segment ER."""

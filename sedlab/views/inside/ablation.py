@@ -8,7 +8,9 @@ from markupsafe import Markup
 from sedlab.datasets import Dataset
 from sedlab.jneat.network import Ensemble
 from sedlab.jneat.samples import Frames
+from sedlab.salience import spans
 from sedlab.scoring.rule import Rule
+from sedlab.systems.parts.chooser import class_evidence
 from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.systems.parts.tuning import Marker
 from sedlab.systems.system import MEASURES
@@ -34,10 +36,19 @@ class Judge:
         lengths = [len(frames) for frames in inputs]
         self._frames = Frames(np.concatenate(inputs), lengths)
         self._marker = Marker(part, lengths, hop=detector.hop, rule=rule)
+        self._evidence: list[np.ndarray] = []  # of each recording, once a chooser needs it
 
     def errors(self, detector: EvolvedDetector, label: str, ensemble: Ensemble) -> Errors:
-        votes = self._frames.votes(ensemble.program(detector.front.width))
-        return self._marker.errors(label, votes, detector.decodings[detector.classes.index(label)])
+        k, scores = detector.classes.index(label), self._frames.votes(ensemble.program(detector.front.width))
+        if chooser := detector.chooser:
+            cuts, paths = self._marker.edges[1:-1], (one.path for one in self._marker.part.recordings)
+            inputs = np.split(self._frames.inputs, cuts)
+            self._evidence = self._evidence or list(map(detector.evidence_of, inputs, paths))
+            for evidence, votes in zip(self._evidence, np.split(scores, cuts), strict=True):
+                own = class_evidence(evidence, k, len(detector.classes))
+                own[:, spans.SCORE] = votes
+                votes[:] = chooser.refined(own, k)
+        return self._marker.errors(label, scores, detector.decodings[k])
 
 
 def comparison(stored: Errors, changed: Errors) -> Markup:

@@ -91,7 +91,7 @@ class Listening(View):
                 scores = detector.frame_scores(recording.path)
             else:
                 known = detector.front.inputs(recording.path) if inputs is None else inputs
-                began, scores = time.thread_time(), detector.scores_of(known)
+                began, scores = time.thread_time(), detector.frame_scores_of(known, recording.path)
             found = detector.decode(scores, name=recording.name, duration=recording.duration)
             return recording, found, what, known, min((time.thread_time() - began) / POLLING_SHARE, 60)
 

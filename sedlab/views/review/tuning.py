@@ -10,9 +10,9 @@ from bokeh import events as gestures
 from bokeh import models
 from markupsafe import Markup
 
+from sedlab.export.c import obstacle
 from sedlab.runs import Run, save_detector
 from sedlab.scoring import Scores
-from sedlab.systems.parts.evolved import EvolvedDetector
 from sedlab.views import theme
 from sedlab.views.colours import CATEGORIES
 from sedlab.views.html import Html, joined, message, swatch, table
@@ -174,7 +174,7 @@ class Tuning(ReviewPage):
         save_detector(self.tuner.detector, path)
         title = "Saved the first fold's detector." if len(trial.detectors) > 1 else "Saved."
         use = Markup("<code>sedlab detect {} AUDIO --out events.tsv</code> uses it. {}")
-        export = _EXPORT if isinstance(trial.detector, EvolvedDetector) and not trial.detector.refiner else ""
+        export = "" if obstacle(trial.detector) else _EXPORT
         self.saved.show(message("done", title, use.format(shlex.quote(str(path)), export)))
 
     def _rescore(self) -> None:

@@ -237,7 +237,7 @@ def test_a_view_in_jupyterlab_stays_live_while_another_cell_runs(page, lab, evol
     expect(page.get_by_text("| Busy")).to_be_visible()
     run.step(2)
     expect(caption(page)).to_have_text("Generation 8 of 8")
-    assert model(page, "Fitness", "model.renderers[0].data_source.data.x[0].length") == 8
+    until(lambda: model(page, "Fitness", "model.renderers[0].data_source.data.x[0].length") == 8)
     expect(page.get_by_text("done waiting")).to_have_count(0)
     (tmp_path / "enough").touch()
     expect(page.get_by_text("done waiting")).to_be_visible()
