@@ -99,7 +99,12 @@ def large(runs: Path) -> Iterator[list[str]]:
         "",
         f"{alone.size.parameters:,}",
     ]
-    yield ["`birds`", "`crnn`", *figures([finished(runs, "birds", system="crnn")])]
+    yield ["`clips`", "`crnn`", *figures([finished(runs, "clips", system="crnn")])]
+    yield [
+        "`birds`",
+        "`crnn`",
+        *figures([finished(runs, "birds", system="crnn", seed=seed) for seed in SEEDS]),
+    ]
 
 
 def paper(runs: Path) -> Iterator[list[str]]:

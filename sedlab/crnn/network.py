@@ -115,21 +115,27 @@ class SmallBody(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, kind: Kind, classes: int, pooling: Pooling) -> None:
+    def __init__(self, kind: Kind, classes: int, pooling: Pooling, *, edges: bool = False) -> None:
         super().__init__()
         self.body = PaperBody() if kind == "paper" else SmallBody()
         self.dense = nn.Linear(self.body.width, classes)
         self.attention = nn.Linear(self.body.width, classes) if pooling == "attention" else None
+        self.edges = nn.Linear(self.body.width, 2 * classes) if edges else None
         self.to(backend.device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, features: Tensor, rng: Random = None) -> tuple[Tensor, Tensor]:
-        """Logits (excerpts, steps, classes) and pooled posteriors (excerpts, classes)."""
+        """Logits (excerpts, steps, columns) and pooled posteriors (excerpts, classes).
+
+        The columns say that each class is sounding and, with `edges`, that each begins and that each ends.
+        """
         with backend.reduced_precision(wanted=self.training):
             hidden = self.body(features, rng).float()
         logits = self.dense(hidden)
         if self.attention is None:
-            return logits, linear_softmax(logits.sigmoid())
-        return logits, (logits.sigmoid() * self.attention(hidden).softmax(dim=1)).sum(dim=1)
+            pooled = linear_softmax(logits.sigmoid())
+        else:
+            pooled = (logits.sigmoid() * self.attention(hidden).softmax(dim=1)).sum(dim=1)
+        return torch.cat([logits, self.edges(hidden)], dim=2) if self.edges else logits, pooled
 
     def initialise(self, rng: np.random.Generator) -> None:
         """Draw every weight from `rng`, since PyTorch's own generator is shared between threads."""
@@ -140,6 +146,8 @@ class Network(nn.Module):
             elif "bias" in name:
                 values.data.zero_()
         self.dense.bias.data.fill_(-2)  # most classes are absent most of the time
+        if self.edges:
+            self.edges.bias.data.fill_(-3)
 
     def hidden_weights(self) -> list[nn.Parameter]:
         """The matrices and kernels of every layer but the first and the last."""
@@ -152,7 +160,7 @@ class Network(nn.Module):
         self.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
 
     def posteriors(self, features: np.ndarray) -> np.ndarray:
-        """Of one stretch of (frames, bands), in float32: (steps, classes). A last step may be partial."""
+        """Of one stretch of (frames, bands), in float32: (steps, columns). A last step may be partial."""
         padded = np.pad(features, [(0, -len(features) % GRAIN), (0, 0)], "edge")
         with torch.no_grad(), backend.one_thread():
             logits, _ = self.eval()(backend.tensor(padded[None]))

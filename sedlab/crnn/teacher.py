@@ -15,6 +15,8 @@ from sedlab.crnn.batches import Batch
 from sedlab.crnn.network import Network
 from sedlab.crnn.optimiser import Optimiser
 
+EDGE_WEIGHT = 4.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
@@ -46,6 +48,14 @@ class Checkpoint:
     moments: list[np.ndarray]
 
 
+def near_edges(shares: Tensor) -> Tensor:
+    """Of (excerpts, steps, classes) activity: 1 from a step before an onset to three after; then offsets."""
+    active = (shares >= 0.5).float()
+    change = active.diff(dim=1, prepend=active[:, :1])
+    marks = torch.cat([change, -change], dim=2).clamp(min=0)
+    return functional.max_pool1d(marks.mT, 4, stride=1, padding=2)[..., :-1].mT
+
+
 class MeanTeacher:
     def __init__(self, student: Network, schedule: Schedule, rng: np.random.Generator) -> None:
         self.student, self.schedule, self.rng = student, schedule, rng
@@ -57,7 +67,7 @@ class MeanTeacher:
     def learn(self, batch: Batch) -> dict[str, float]:
         """Take one step, and return its losses, unweighted."""
         losses = self.losses(batch)
-        weights = {"consistency": self.schedule.consistency_at(self.step)}
+        weights = {"consistency": self.schedule.consistency_at(self.step), "edges": EDGE_WEIGHT}
         self.student.zero_grad()
         torch.stack([weights.get(name, 1) * loss for name, loss in losses.items()]).sum().backward()
         self.optimiser.update(self.schedule.rate_at(self.step), self.step + 1)
@@ -67,13 +77,18 @@ class MeanTeacher:
         return {name: loss.item() for name, loss in losses.items()}
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        """Those of the strong, weak and consistency losses that the batch has excerpts for."""
-        logits, pooled = self.student.train()(backend.tensor(batch.student), self.rng)
+        """Those of the strong, edge, weak and consistency losses that the batch has excerpts for."""
+        columns, pooled = self.student.train()(backend.tensor(batch.student), self.rng)
+        logits, edges = columns.tensor_split([pooled.shape[1]], dim=2)
         strong, weak = len(batch.active), len(batch.tags)
         losses = {}
         if strong:
             shares = backend.tensor(batch.active).unflatten(1, (logits.shape[1], -1)).mean(dim=2)
             losses["strong"] = functional.binary_cross_entropy_with_logits(logits[:strong], shares)
+            if edges.numel():
+                losses["edges"] = functional.binary_cross_entropy_with_logits(
+                    edges[:strong], near_edges(shares)
+                )
         if weak:
             tagged = pooled[strong : strong + weak].clamp(0, 1)
             losses["weak"] = functional.binary_cross_entropy(tagged, backend.tensor(batch.tags))
@@ -87,7 +102,8 @@ class MeanTeacher:
         """The teacher's posteriors for steps and excerpts. A mixture holds what either of its parts holds."""
         logits, pooled = self.teacher(backend.tensor(batch.teacher), self.rng)
         partners = backend.tensor(batch.partners)
-        return [torch.maximum(heard, heard[partners]) for heard in (logits.sigmoid(), pooled)]
+        steps = logits[..., : pooled.shape[1]].sigmoid()
+        return [torch.maximum(heard, heard[partners]) for heard in (steps, pooled)]
 
     def checkpoint(self) -> Checkpoint:
         moments = [values.numpy(force=True).copy() for values in self.optimiser.moments]

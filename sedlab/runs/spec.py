@@ -23,7 +23,7 @@ ADDED_IN_FORMAT_2: dict[str, dict[str, Any]] = {
     "jneat": {"filters": 0, "borrowed": 0},
     "jneat-plain": {"filters": 0, "borrowed": 0},
     "single-layer": {"filters": 0},
-    "crnn": {"refine": False},
+    "crnn": {"edges": False, "refine": False},
 }
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]

@@ -18,12 +18,15 @@ from sedlab.systems.system import System, Task, Training
 
 @dataclass(frozen=True, kw_only=True)
 class TopDownSettings(CrnnSettings):
+    edges: bool = setting(True, "Also learn where each class begins and ends.")
     refine: bool = setting(True, "With a fitted decoding, choose events whole for the classes that gain.")
 
 
 def train(task: Task, settings: TopDownSettings) -> Training:
     require_torch()
-    recipe = Recipe(settings.pooling, settings.pseudo_labels and bool(single_class(task.data.weak)))
+    recipe = Recipe(
+        settings.pooling, settings.pseudo_labels and bool(single_class(task.data.weak)), settings.edges
+    )
     boundaries = (yield from train_boundaries(task, settings)) if recipe.pseudo_labels else None
     trained = yield from train_crnns(task, settings, [recipe], boundaries, draft=lambda drafts: drafts[0])
     detector = trained.detectors[0]
@@ -38,7 +41,7 @@ SYSTEM = System(
     name="crnn",
     summary="A convolutional recurrent network that also learns from weak and unlabelled clips.",
     defaults=TopDownSettings(),
-    presets={"paper": PAPER_CRNN | {"refine": False}},
+    presets={"paper": PAPER_CRNN | {"edges": False, "refine": False}},
     train=train,
     detector=CrnnDetector,
     needs_times=False,

@@ -10,7 +10,7 @@ from sedlab.crnn import BANDS, STRIDES, backend
 from sedlab.crnn.batches import Batches, Clip, Pool
 from sedlab.crnn.network import GatedBlock, Network, dropped, linear_softmax
 from sedlab.crnn.optimiser import Optimiser, orthogonalised
-from sedlab.crnn.teacher import Checkpoint, MeanTeacher, Schedule
+from sedlab.crnn.teacher import Checkpoint, MeanTeacher, Schedule, near_edges
 
 NONE = Pool([], 4)
 
@@ -21,9 +21,9 @@ def one_thread():
         yield
 
 
-def learner(kind="small", pooling="linear-softmax", *, steps=10, seed=0):
+def learner(kind="small", pooling="linear-softmax", *, steps=10, seed=0, edges=False):
     rng = np.random.default_rng(seed)
-    network = Network(kind, 2, pooling)
+    network = Network(kind, 2, pooling, edges=edges)
     network.initialise(rng)
     schedule = Schedule(steps=steps, rate=0.003, anneal=True, muon=kind == "small", consistency=2, memory=0.9)
     return MeanTeacher(network, schedule, rng)
@@ -49,6 +49,24 @@ def test_a_small_crnn_learns_where_events_are_from_weak_labels_alone(bursts):
     truth = np.concatenate([clip.active[::2] for clip in unseen])
     # Tagging whole clips would give 0.48.
     assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) > 0.7
+
+
+def test_an_edge_is_marked_on_four_steps():
+    shares = torch.zeros(1, 20, 1)
+    shares[0, :5] = shares[0, 12:] = 1
+    begins, ends = (column.nonzero().ravel().tolist() for column in near_edges(shares)[0].T)
+    assert (begins, ends) == ([11, 12, 13, 14], [4, 5, 6, 7])
+
+
+def test_a_crnn_learns_where_events_begin(bursts):
+    batches = Batches(Pool(bursts(60), 8), NONE, NONE, classes=2, frames=64, augment=False)
+    training = learner(steps=60, edges=True)
+    for _ in range(60):
+        training.learn(batches.draw(training.rng))
+    unseen = bursts(20, seed=1)
+    said = np.array([training.student.posteriors(clip.features) for clip in unseen])[..., 2:]
+    near = near_edges(torch.tensor(np.array([clip.active[::2] for clip in unseen]))).numpy() > 0
+    assert said[near].mean() > 10 * said[~near].mean()
 
 
 @pytest.mark.parametrize(("kind", "pooling"), [("small", "linear-softmax"), ("paper", "attention")])

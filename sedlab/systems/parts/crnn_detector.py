@@ -40,10 +40,14 @@ class CrnnDetector(Detector):
         return Size(networks + self.chooser_parameters)
 
     def stage(self, rate: int, channels: int) -> streams.Stage:
+        classes = streams.Apply(lambda columns: columns[:, : len(self.classes)])
+        return streams.Chain(self.opinions(rate, channels), classes)
+
+    def opinions(self, rate: int, channels: int) -> streams.Stage:
         return streams.Chain(self.mel.stage(rate, channels), self.scoring())
 
     def scoring(self) -> streams.Stage:
-        """From log-mel frames to frame scores: an excerpt at a time, with a quarter more on either side."""
+        """From log-mel frames to `opinions`: an excerpt at a time, with a quarter more on either side."""
         stride, context = STRIDES[self.network], self._context
         return streams.Blocks(
             self._block,
@@ -54,9 +58,13 @@ class CrnnDetector(Detector):
             pad="constant",
         )
 
-    def scores_of(self, frames: np.ndarray) -> np.ndarray:
-        """The frame scores of a whole recording's log-mel frames."""
+    def opinions_of(self, frames: np.ndarray) -> np.ndarray:
+        """The `opinions` of a whole recording's log-mel frames."""
         return streams.drain(self.scoring(), [frames])
+
+    def scores_of(self, frames: np.ndarray) -> np.ndarray:
+        """Their (steps, classes) posteriors."""
+        return self.opinions_of(frames)[:, : len(self.classes)]
 
     @property
     def _context(self) -> int:
@@ -74,7 +82,8 @@ class CrnnDetector(Detector):
         require_torch()
         from sedlab.crnn.network import Network
 
-        networks = [Network(self.network, len(self.classes), self.pooling) for _ in self.weights]
+        edges = "edges.weight" in self.weights[0]
+        networks = [Network(self.network, len(self.classes), self.pooling, edges=edges) for _ in self.weights]
         try:
             for network, weights in zip(networks, self.weights, strict=True):
                 network.set_weights(weights)

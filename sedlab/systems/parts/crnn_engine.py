@@ -53,9 +53,11 @@ class CrnnEngine:
         self.learner.restore(archive.loads(state, Checkpoint))
 
 
-def new_learner(settings: CrnnSettings, batches: Batches, *, steps: int, seed: Sequence[int]) -> MeanTeacher:
+def new_learner(
+    settings: CrnnSettings, batches: Batches, *, steps: int, seed: Sequence[int], edges: bool = False
+) -> MeanTeacher:
     rng = np.random.default_rng(seed)
-    network = Network(settings.network, batches.classes, settings.pooling)
+    network = Network(settings.network, batches.classes, settings.pooling, edges=edges)
     network.initialise(rng)
     if isinstance(network.body, PaperBody):
         network.body.standardise(np.concatenate([batches.draw(rng).student for _ in range(20)]))

@@ -29,6 +29,7 @@ class Recipe:
 
     pooling: Pooling
     pseudo_labels: bool
+    edges: bool = False  # ours, not the paper's
 
     @property
     def name(self) -> str:
@@ -95,7 +96,9 @@ def _engine(
     frames, hop = excerpt_frames(task.data, settings, mel.hop), mel.hop * STRIDES[settings.network]
     batches = material.batches([fit, pseudo] if recipe.pseudo_labels else [fit], frames=frames)
     epochs, per_epoch = training_length(task.data, settings, seconds=frames * mel.hop, batch=batches.size)
-    learner = new_learner(settings, batches, steps=epochs * per_epoch, seed=[task.seed, number])
+    learner = new_learner(
+        settings, batches, steps=epochs * per_epoch, seed=[task.seed, number], edges=recipe.edges
+    )
     blank = CrnnDetector(
         system="crnn",
         classes=task.data.classes,
@@ -130,8 +133,10 @@ def _averaged(team: Sequence["CrnnEngine"]) -> CrnnDetector:
 def _unheard(
     material: Material, team: Sequence["CrnnEngine"], helds: Sequence[Part], held_out: Part
 ) -> list[np.ndarray]:
-    """Each held-out recording's posteriors, from a network that held it out."""
+    """Each held-out recording's opinions, from a network that held it out."""
     judges: dict[Recording, CrnnDetector] = {}
     for engine, held in zip(team, helds, strict=True):
         judges |= dict.fromkeys(held.recordings, engine.detector())
-    return [judges[recording].scores_of(material.frames[recording.path]) for recording in held_out.recordings]
+    return [
+        judges[recording].opinions_of(material.frames[recording.path]) for recording in held_out.recordings
+    ]
