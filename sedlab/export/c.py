@@ -172,9 +172,8 @@ def _chooser_arrays(chooser: Chooser) -> dict[str, np.ndarray]:
 def _chooser_code(chooser: Chooser) -> str:
     counts = {name: getattr(spans, name) for name in ("LULL", "RECENT", "TRAITS")}
     levels = {name: _FLOAT(getattr(spans, name)) for name in ("QUIET", "SLOPE", "FAINT", "COST", "LEVEL")}
-    return _template("chooser.c").substitute(
-        constants=_defines(counts | levels | {"HEIGHT": _FLOAT(chooser.height)})
-    )
+    levels["HEIGHT"] = _FLOAT(chooser.height)
+    return _template("chooser.c").substitute(constants=_defines(counts | levels))
 
 
 def _definitions(detector: EvolvedDetector, tables: Tables, arrays: dict[str, np.ndarray]) -> str:

@@ -24,10 +24,9 @@ class TopDownSettings(CrnnSettings):
 
 def train(task: Task, settings: TopDownSettings) -> Training:
     require_torch()
-    recipe = Recipe(
-        settings.pooling, settings.pseudo_labels and bool(single_class(task.data.weak)), settings.edges
-    )
-    boundaries = (yield from train_boundaries(task, settings)) if recipe.pseudo_labels else None
+    pseudo_labels = settings.pseudo_labels and bool(single_class(task.data.weak))
+    recipe = Recipe(settings.pooling, pseudo_labels, settings.edges)
+    boundaries = (yield from train_boundaries(task, settings)) if pseudo_labels else None
     trained = yield from train_crnns(task, settings, [recipe], boundaries, draft=lambda drafts: drafts[0])
     detector = trained.detectors[0]
     if not (settings.refine and len(trained.held_out)):

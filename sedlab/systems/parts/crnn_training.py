@@ -96,9 +96,8 @@ def _engine(
     frames, hop = excerpt_frames(task.data, settings, mel.hop), mel.hop * STRIDES[settings.network]
     batches = material.batches([fit, pseudo] if recipe.pseudo_labels else [fit], frames=frames)
     epochs, per_epoch = training_length(task.data, settings, seconds=frames * mel.hop, batch=batches.size)
-    learner = new_learner(
-        settings, batches, steps=epochs * per_epoch, seed=[task.seed, number], edges=recipe.edges
-    )
+    steps, seed = epochs * per_epoch, [task.seed, number]
+    learner = new_learner(settings, batches, steps=steps, seed=seed, edges=recipe.edges)
     blank = CrnnDetector(
         system="crnn",
         classes=task.data.classes,
@@ -137,6 +136,4 @@ def _unheard(
     judges: dict[Recording, CrnnDetector] = {}
     for engine, held in zip(team, helds, strict=True):
         judges |= dict.fromkeys(held.recordings, engine.detector())
-    return [
-        judges[recording].opinions_of(material.frames[recording.path]) for recording in held_out.recordings
-    ]
+    return [judges[one].opinions_of(material.frames[one.path]) for one in held_out.recordings]

@@ -62,11 +62,9 @@ class EvolvedDetector(Detector):
 
     def opinions_of(self, inputs: np.ndarray, votes: np.ndarray) -> np.ndarray:
         """The `opinions` that go with some frames' inputs and votes."""
-        return (
-            np.hstack([votes, self.front.boundaries(inputs)])
-            if isinstance(self.front, LearnedFront)
-            else votes
-        )
+        if not isinstance(self.front, LearnedFront):
+            return votes
+        return np.hstack([votes, self.front.boundaries(inputs)])
 
     def evidence_of(self, inputs: np.ndarray, path: Path) -> np.ndarray:
         """A chooser's `evidence` in an audio file whose `front.inputs` are known."""

@@ -25,7 +25,7 @@ from sedlab.systems.system import Task
 HEIGHTS = (1000.0, 1.0, 0.25)  # of salient boundaries; no salience reaches the first
 HEIGHT_MARGIN = 0.005  # of merit, that each lower height must gain
 RIDGE, MOST_RIDGE = 0.01, 10.0  # for each event: a few events could not move weights that were held firmly
-MOST_STRETCHES = 2000  # of a class, that the weights are fitted to
+MOST_FRAMES = 1_000_000  # in the stretches that the weights are fitted to, shared evenly by the classes
 D = TypeVar("D", bound=Detector)
 
 
@@ -91,13 +91,10 @@ class _Trial:
         events = self.marker.part.events
         ridge = min(RIDGE * len(events), MOST_RIDGE)
         model = LogisticRegression(C=1 / ridge, solver="newton-cholesky").fit(traits, hits)
-        lengths = (
-            ((events["offset"] - events["onset"]) / self.marker.hop).groupby(events["event_label"]).mean()
-        )
-        usual = lengths.clip(1).reindex(self.classes, fill_value=0.0)
-        return Chooser(
-            source, np.append(model.coef_, model.intercept_).astype(np.float32), height, tuple(usual)
-        )
+        weights = np.append(model.coef_, model.intercept_).astype(np.float32)
+        frames = (events["offset"] - events["onset"]) / self.marker.hop
+        lengths = frames.groupby(events["event_label"]).mean().clip(1).reindex(self.classes, fill_value=0.0)
+        return Chooser(source, weights, height, tuple(lengths))
 
     def refined_worth(self, chooser: Chooser) -> np.ndarray:
         worths = np.zeros(len(self.classes))
@@ -122,7 +119,8 @@ class _Trial:
             for start, end in spans.stretches(evidence[:, spans.SCORE], True)[0]
         ]
         places, traits = [np.empty((0, 3), int)], [np.empty((0, spans.TRAITS))]
-        for recording, start, evidence in stretches[:: len(stretches) // MOST_STRETCHES + 1]:
+        stride = len(self.classes) * sum(len(evidence) for _, _, evidence in stretches) // MOST_FRAMES + 1
+        for recording, start, evidence in stretches[::stride]:
             found, _, own = spans.proposals(evidence, height)
             places.append(np.column_stack([np.full(len(found), recording), start + found]))
             traits.append(own)

@@ -12,6 +12,7 @@ from sedlab.scoring import Rule, Scorer
 
 LEVELS = tuple(np.arange(2, 19) / 20)
 CAUTION = 3.0  # a class leaves the shared decoding only for a gain worth more than this many events
+BATCH = 5000  # spans whose hits are found at once: under a wide collar, each is close to many events
 
 
 class Marker:
@@ -43,13 +44,11 @@ class Marker:
 
     def hits(self, label: str, spans: np.ndarray) -> np.ndarray:
         """Whether each (recording, first frame, end frame) would be a hit, were it the only detection."""
-        order = np.lexsort((spans[:, 1], spans[:, 0]))
-        recordings = spans[order, 0]
-        onsets, offsets = (np.minimum(spans[order, 1:].T * self.hop, self.durations[recordings])).round(
-            DIGITS
-        )
-        hits = np.zeros(len(spans), bool)
-        hits[order[self.scorer.close(label, recordings, onsets, offsets)]] = True
+        order, hits = np.lexsort((spans[:, 1], spans[:, 0])), np.zeros(len(spans), bool)
+        for some in np.array_split(order, len(order) // BATCH + 1):
+            recordings = spans[some, 0]
+            times = np.minimum(spans[some, 1:].T * self.hop, self.durations[recordings]).round(DIGITS)
+            hits[some[self.scorer.close(label, recordings, *times)]] = True
         return hits
 
     def merit(self, label: str, scores: np.ndarray, decoding: Decoding) -> float:
