@@ -62,8 +62,7 @@ def with_chooser(detector: D, task: Task, marker: Marker, opinions: np.ndarray) 
         gains, lengths = worths[place] - trial.plain_worth(), np.array(choosers[place].lengths)
         helped = (lengths > 0) & (gains > (-CAUTION if gains.sum() > CAUTION else CAUTION))
         best = replace(choosers[place], lengths=tuple((helped * lengths).tolist())) if helped.any() else None
-    names = "every class" if helped.all() else ", ".join(np.array(classes)[helped]) or "no class"
-    task.note(f"Salience refinement is used for {names}, by the gain on held-out recordings.")
+    task.note(f"By the gain on held-out recordings, salience refines {_named(classes, helped)}.")
     decodings = tuple(Decoding() if own else tuned for own, tuned in zip(helped, plain, strict=True))
     return replace(detector, decodings=decodings, chooser=best)
 
@@ -143,6 +142,12 @@ def _halves(marker: Marker) -> list[Half]:
 def _worth(half: Half, label: str, scores: np.ndarray, decoding: Decoding) -> float:
     marker, frames = half
     return marker.merit(label, scores[frames], decoding) * (marker.part.events["event_label"] == label).sum()
+
+
+def _named(classes: Sequence[str], chosen: np.ndarray) -> str:
+    if chosen.mean() <= 0.5:
+        return ", ".join(np.array(classes)[chosen]) or "no class"
+    return "every class" if chosen.all() else "every class but " + ", ".join(np.array(classes)[~chosen])
 
 
 def _opinions(detector: Detector, path: Path) -> np.ndarray:
